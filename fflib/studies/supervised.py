@@ -25,6 +25,7 @@ HINTON = add(
     widths=(2000,) * 4,
     epochs=60,
     classify="slow",
+    seeds=1,
 )
 add(
     "hinton-40",
@@ -32,6 +33,7 @@ add(
     HINTON,
     epochs=40,
     optimiser=Momentum(0.02),
+    seeds=1,
 )
 add(
     "hinton-jitter",

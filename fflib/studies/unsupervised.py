@@ -9,6 +9,7 @@ MASKS = add(
     "No labels: real digits against hybrids, then a linear probe. 4 x 2000, 100 epochs",
     THESIS,
     method=Unsupervised((2000,) * 4),
+    seeds=1,
 )
 SMALL_MASKS = add("masks-small", "masks at 3 x 500 and 20 epochs", MASKS, **SIZE)
 add("masks-small-noise", "masks-small, against random noise", SMALL_MASKS, corrupt=noise)
