@@ -2,6 +2,7 @@
 
 from statistics import mean
 
+from fflib.core.optimisers import Momentum
 from fflib.experiments.records import record
 from fflib.experiments.verdicts import Finding, comparison, spread
 from fflib.methods.recurrent import Recurrent
@@ -12,12 +13,18 @@ RECURRENT = add(
     "recurrent",
     "Hinton's recurrent network, with top-down weights: 2 x 2000, 60 epochs",
     THESIS,
-    method=Recurrent(),
+    # At this width, the thesis' rate of 0.01 is too high for the loss to fall.
+    method=Recurrent(optimiser=Momentum(0.002)),
     epochs=60,
     seeds=1,
 )
 SMALL = add(
-    "recurrent-small", "recurrent at 2 x 200 and 4 epochs", RECURRENT, widths=(200, 200), epochs=4
+    "recurrent-small",
+    "recurrent at 2 x 200 and 4 epochs",
+    RECURRENT,
+    widths=(200, 200),
+    optimiser=Momentum(0.01),
+    epochs=4,
 )
 add("recurrent-reversed", "recurrent-small, wanting low goodness on real data", SMALL, sign=-1)
 
