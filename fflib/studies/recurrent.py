@@ -1,4 +1,4 @@
-"""Sections 2.3 and 2.4: the recurrent network, with either sign. Its rates are `thesis`'."""
+"""Sections 2.3 and 2.4: the recurrent network, with either sign."""
 
 from statistics import mean
 
