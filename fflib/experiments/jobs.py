@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -39,7 +40,9 @@ def run_seed(job: Job, device: str, threads: int) -> dict[str, Any]:
     for entry in run:
         (job.folder / "epoch").write_bytes(b"%d" % entry["epoch"])
         if parent and not parent.is_alive():
-            raise SystemExit  # Nobody is left to record it, and the next run will resume it.
+            # Nobody is left to record it, and the next run will resume it. The pool would catch
+            # a SystemExit, and wait for more work for ever.
+            os._exit(1)
     costs = {name: [e["costs"][name] for e in run.history] for name in run.history[0]["costs"]}
     curve = {"validation_error": [e["validation_error"] for e in run.history], "costs": costs}
     assert run.data.test is not None
