@@ -1,5 +1,6 @@
 """Section 3.1: no labels. The sources leave the rates open, so they are those of `thesis`."""
 
+from fflib.core.optimisers import Momentum
 from fflib.methods.masks import Unsupervised, noise
 from fflib.studies.algorithm import SIZE, THESIS
 from fflib.studies.parts import add, error_rate, errs_less
@@ -9,6 +10,14 @@ MASKS = add(
     "No labels: real digits against hybrids, then a linear probe. 4 x 2000, 100 epochs",
     THESIS,
     method=Unsupervised((2000,) * 4),
+    seeds=1,
+)
+add(
+    "masks-gentle",
+    "masks, at a lower rate for 50 epochs",
+    MASKS,
+    epochs=50,
+    optimiser=Momentum(0.003),
     seeds=1,
 )
 SMALL_MASKS = add("masks-small", "masks at 3 x 500 and 20 epochs", MASKS, **SIZE)
