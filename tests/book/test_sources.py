@@ -80,12 +80,12 @@ def test_the_prose_was_written_for_these_verdicts():
     explained = {
         "reproduced": """thesis-error thesis-table-ff time-ratio noise-negatives inference cnn mlp
             mlp-dropout predictive-coding symba label-coverage sleep sleep-negatives black-box
-            distillation""",
+            distillation hinton""",
         "better": "thesis-table-bp",
         "not reproduced": """ff-beats-bp flops adam-helps hard-negatives mlp-smoothing
             normalisation collaboration class-patterns masks""",
         "inconclusive": "first-layer-hurts",
-        "not recorded": "hinton hinton-40 hinton-jitter recurrent",
+        "not recorded": "hinton-40 hinton-jitter recurrent",
     }
     expected = {claim: verdict for verdict, ids in explained.items() for claim in ids.split()}
     assert {row["id"]: row["verdict"] for row in fflib.claims()} == expected
