@@ -83,9 +83,9 @@ def test_the_prose_was_written_for_these_verdicts():
             distillation hinton""",
         "better": "thesis-table-bp",
         "not reproduced": """ff-beats-bp flops adam-helps hard-negatives mlp-smoothing
-            normalisation collaboration class-patterns masks hinton-40""",
+            normalisation collaboration class-patterns masks hinton-40 recurrent""",
         "inconclusive": "first-layer-hurts",
-        "not recorded": "hinton-jitter recurrent",
+        "not recorded": "hinton-jitter",
     }
     expected = {claim: verdict for verdict, ids in explained.items() for claim in ids.split()}
     assert {row["id"]: row["verdict"] for row in fflib.claims()} == expected
