@@ -35,7 +35,8 @@ add(
     optimiser=Momentum(0.02),
     seeds=1,
 )
-add(
+add("hinton-40-gentle", "hinton, for 40 epochs at the same rate", HINTON, epochs=40, seeds=1)
+JITTER = add(
     "hinton-jitter",
     "hinton, on shifted images for 500 epochs",
     HINTON,
@@ -43,6 +44,7 @@ add(
     augment=jitter,
     seeds=1,
 )
+add("hinton-jitter-short", "hinton-jitter, for 125 epochs", JITTER, epochs=125, seeds=1)
 
 
 def inference() -> Finding:
