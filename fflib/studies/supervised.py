@@ -35,7 +35,10 @@ add(
     optimiser=Momentum(0.02),
     seeds=1,
 )
-add("hinton-40-gentle", "hinton, for 40 epochs at the same rate", HINTON, epochs=40, seeds=1)
+add("hinton-gentle", "hinton, at half the rate", HINTON, optimiser=Momentum(0.005), seeds=1)
+add(
+    "hinton-40-gentle", "hinton-gentle, at twice the rate for 40 epochs", HINTON, epochs=40, seeds=1
+)
 JITTER = add(
     "hinton-jitter",
     "hinton, on shifted images for 500 epochs",
