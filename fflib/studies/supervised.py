@@ -35,11 +35,8 @@ add(
     optimiser=Momentum(0.02),
     seeds=1,
 )
-add("hinton-gentle", "hinton, at half the rate", HINTON, optimiser=Momentum(0.005), seeds=1)
+add("hinton-40-gentle", "hinton, for 40 epochs at the same rate", HINTON, epochs=40, seeds=1)
 add(
-    "hinton-40-gentle", "hinton-gentle, at twice the rate for 40 epochs", HINTON, epochs=40, seeds=1
-)
-JITTER = add(
     "hinton-jitter",
     "hinton, on shifted images for 500 epochs",
     HINTON,
@@ -47,7 +44,7 @@ JITTER = add(
     augment=jitter,
     seeds=1,
 )
-add("hinton-jitter-short", "hinton-jitter, for 125 epochs", JITTER, epochs=125, seeds=1)
+add("hinton-jitter-short", "hinton, on shifted images", HINTON, augment=jitter, seeds=1)
 
 
 def inference() -> Finding:
