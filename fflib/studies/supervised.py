@@ -44,6 +44,14 @@ add(
     augment=jitter,
     seeds=1,
 )
+add(
+    "hinton-jitter-half",
+    "hinton, on shifted images for 250 epochs",
+    HINTON,
+    epochs=250,
+    augment=jitter,
+    seeds=1,
+)
 add("hinton-jitter-short", "hinton, on shifted images", HINTON, augment=jitter, seeds=1)
 
 
