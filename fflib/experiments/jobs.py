@@ -37,6 +37,8 @@ def run_seed(job: Job, device: str, threads: int) -> dict[str, Any]:
     torch.set_num_threads(threads)
     run = Run(job.recipe, seed=job.seed, device=device, out=job.folder, resume=True)
     origin, parent = provenance(run.device), multiprocessing.parent_process()
+    if run.history:  # Those epochs may come from another machine or commit.
+        origin["resumed_after"] = len(run.history)
     for entry in run:
         (job.folder / "epoch").write_bytes(b"%d" % entry["epoch"])
         if parent and not parent.is_alive():

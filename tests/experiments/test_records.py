@@ -69,6 +69,7 @@ def test_reproduce_survives_a_failed_seed_and_picks_up_where_it_stopped(idx_fold
     assert content == fflib.record("thesis", tmp_path)
     assert content["seeds"][::2] == finished
     assert content["seeds"][1]["curve"]["validation_error"][0] == 123.0
+    assert [seed.get("resumed_after") for seed in content["seeds"]] == [None, 2, None]
 
 
 def test_counted_flops_match_the_closed_form():
