@@ -33,7 +33,6 @@ add(
     HINTON,
     epochs=40,
     optimiser=Momentum(0.02),
-    seeds=1,
 )
 add("hinton-40-gentle", "hinton, for 40 epochs at the same rate", HINTON, epochs=40, seeds=1)
 add(
