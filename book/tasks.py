@@ -12,9 +12,9 @@ from tools import BUILD, ROOT, lab, launch, printing, slides
 from tools.execution import execute
 
 import fflib
+from fflib.disk import write_atomically
 from fflib.engine import choose_device
 from fflib.errors import parse_widths, require_choice, require_count
-from fflib.experiments.files import write_atomically
 
 CHAPTER = Path("notebooks/3_3_the_algorithm.ipynb")
 RUN_EPOCHS = 20  # about three minutes in all, on two cores with bfloat16

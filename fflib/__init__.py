@@ -1,20 +1,27 @@
 """Hinton's Forward-Forward algorithm, as The Forward-Forward Book teaches it."""
 
+from fflib import compat as compat
 from fflib.core.classifier import Classifier
-from fflib.core.labels import beside, overlay
+from fflib.core.labels import beside, class_patterns, loud, overlay
+from fflib.core.layers import Layer, Response, normalise
 from fflib.core.negatives import hard_negatives, uniform_negatives
-from fflib.core.objectives import threshold_loss
-from fflib.core.optimisers import Adam, Momentum
+from fflib.core.objectives import Softmax, SoftThreshold, SymBa, threshold_loss
+from fflib.core.optimisers import Adam, Momentum, hold_then_fall, rise_then_fall
+from fflib.core.recipe import Recipe
+from fflib.core.stack import Stack
 from fflib.data.arrays import Dataset
+from fflib.data.augment import dropout, jitter, other_hands, warp
 from fflib.data.sources import dataset
 from fflib.errors import Diverged, InputError
-from fflib.experiments.claims import claims
-from fflib.experiments.models import load, pretrained, save
-from fflib.experiments.reading import predict
-from fflib.experiments.recipe import Recipe
-from fflib.experiments.recipes import recipe, recipes
 from fflib.experiments.records import record
-from fflib.experiments.run import Run, evaluate, train
+from fflib.methods.collaboration import collaborative_loss, cumulative_loss
+from fflib.methods.greedy import Restart
+from fflib.methods.masks import hybrids
+from fflib.runs.catalogue import recipe, recipes
+from fflib.runs.models import load, pretrained, save
+from fflib.runs.reading import predict
+from fflib.runs.run import Run, evaluate, train
+from fflib.studies import claims
 
 __all__ = [
     "Adam",
@@ -22,23 +29,42 @@ __all__ = [
     "Dataset",
     "Diverged",
     "InputError",
+    "Layer",
     "Momentum",
     "Recipe",
+    "Response",
+    "Restart",
     "Run",
+    "SoftThreshold",
+    "Softmax",
+    "Stack",
+    "SymBa",
     "beside",
     "claims",
+    "class_patterns",
+    "collaborative_loss",
+    "cumulative_loss",
     "dataset",
+    "dropout",
     "evaluate",
     "hard_negatives",
+    "hold_then_fall",
+    "hybrids",
+    "jitter",
     "load",
+    "loud",
+    "normalise",
+    "other_hands",
     "overlay",
     "predict",
     "pretrained",
     "recipe",
     "recipes",
     "record",
+    "rise_then_fall",
     "save",
     "threshold_loss",
     "train",
     "uniform_negatives",
+    "warp",
 ]

@@ -18,7 +18,7 @@ from fflib.errors import InputError, parse_widths
 from fflib.experiments import bench as benchmark
 from fflib.experiments import reproduce as recorder
 from fflib.experiments.records import RECORDS
-from fflib.experiments.run import MODEL
+from fflib.runs.run import MODEL
 
 app = typer.Typer(
     help="Train and test networks with the Forward-Forward algorithm.",
@@ -192,6 +192,9 @@ def bench(
         lines.append(
             "sprint takes {seconds} s, or {autograd_epochs} autograd epochs.".format(**sprint)
         )
+    for name, times in result.get("recipes", {}).items():
+        step = "{fast} ms a step ({plain} on the plain engine)".format(**times)
+        lines.append(f"{name} takes {step}: its epoch is {times['autograd_epochs']} of autograd's.")
     report(result, as_json, lines)
 
 

@@ -32,6 +32,11 @@ def require_number(name: str, value: object, below: float = math.inf) -> None:
         raise InputError(f"{name} must be a number, 0 or more{limit}, not {value!r}")
 
 
+def require_finite(name: str, value: object) -> None:
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}")
+
+
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
     if value in choices:
         return

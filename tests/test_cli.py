@@ -70,6 +70,7 @@ def test_bench_times_every_contender(as_json, monkeypatch):
         "autograd",
         "plain",
         "fast-float32",
+        "fast-no-numba",
         "backprop-float32",
         "backprop",
         "fast",

@@ -1,1 +1,4 @@
-"""The algorithm. Read layers, labels, negatives, objectives, rule, network, step and loop."""
+"""The algorithm, as its equations read.
+
+Read layers, labels, negatives, objectives, rule, network, step, optimisers and loop, in that order.
+"""

@@ -1,14 +1,15 @@
 """What every trained model can do, however it learned."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fflib.core.operations import PLAIN, Engine
+from fflib.core.plain import PLAIN, Engine
 from fflib.data.arrays import Split, as_images, indices
 from fflib.errors import InputError, require_choice
 
@@ -16,10 +17,14 @@ from fflib.errors import InputError, require_choice
 class Classifier(nn.Module):
     """Scores images and names their classes.
 
+    `model(images)` gives the scores of a tensor of floats in torch operations alone, so that
+    `torch.export` can follow it. The other functions take images in any form.
+
     Attributes:
         shape: The shape of one image.
         classes: The user's own labels, in the order of the scores' columns.
-        methods: The ways in which it can classify, the cheapest first.
+        methods: The ways in which it can classify, such as the thesis' fast method,
+            the cheapest first.
         classify: The one among them that is used unless another is named.
     """
 
@@ -31,9 +36,12 @@ class Classifier(nn.Module):
         self.shape, self.classes = tuple(shape), tuple(classes)
         self.arguments = {"shape": self.shape, "classes": self.classes, **arguments}  # to rebuild
 
-    def score_batch(self, images: Tensor, method: str, engine: Engine) -> Tensor:
+    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
         """The scores of one batch that is already on the model's device."""
         raise NotImplementedError
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.score_batch(images.reshape(-1, *self.shape), self.classify, PLAIN)
 
     def prepare(self, images: Any) -> Tensor:
         """One image or many, in any form that `fflib.dataset` takes, as a batch of floats."""
@@ -45,14 +53,25 @@ class Classifier(nn.Module):
             raise InputError(f"this model reads images of shape {self.shape}, not {tuple(given)}")
         return batch.reshape(-1, *self.shape)
 
-    @torch.no_grad()
+    @contextmanager
+    def testing(self, images: Any) -> Iterator[Iterator[Tensor]]:
+        """The images in batches on the model's device, with gradients and any dropout off."""
+        like, modes = next(self.parameters()), {part: part.training for part in self.modules()}
+        batches = self.prepare(images).split(250)  # Bounds the memory, and stays in the cache.
+        self.eval()
+        try:
+            with torch.no_grad():
+                yield (batch.to(like) for batch in batches)
+        finally:
+            for part, mode in modes.items():
+                part.training = mode
+
     def scores(self, images: Any, method: str | None = None, engine: Engine = PLAIN) -> Tensor:
         """A table, image × class, whose highest entry in each row is the prediction."""
         method = method or self.classify
         require_choice("method", method, self.methods)
-        like = next(self.parameters())
-        batches = self.prepare(images).split(250)  # Bounds the memory, and stays in the cache.
-        return torch.cat([self.score_batch(x.to(like), method, engine) for x in batches]).cpu()
+        with self.testing(images) as batches:
+            return torch.cat([self.score_batch(x, method, engine) for x in batches]).cpu()
 
     def predict(self, images: Any, method: str | None = None) -> np.ndarray:
         """The label of each image, from among `classes`."""

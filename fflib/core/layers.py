@@ -1,10 +1,12 @@
-"""A hidden layer, and a forward pass through a stack of them."""
+"""A hidden layer, and a forward pass through several."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+MATHEMATICS = ("sums", "activation", "goodness")  # the methods that say what a layer computes
 
 
 def normalise(x: Tensor) -> Tensor:
@@ -20,30 +22,69 @@ def random_weights(inputs: int, width: int, generator: torch.Generator | None) -
     return (noise / inputs**0.5).float()
 
 
-class Response(NamedTuple):
-    """What one layer read and what it answered. A row is an example."""
-
+class Triple(NamedTuple):
     inputs: Tensor  # normalised
     activities: Tensor
     goodness: Tensor
 
 
+class Response(Triple):
+    """What one layer read and what it answered. A row is an example.
+
+    It unpacks as `inputs, activities, goodness`. The weighted sums ride along for the rule.
+    """
+
+    sums: Tensor | None = None
+
+
 class Layer(nn.Module):
-    """A layer of rectified linear units. It owns no loss and no optimiser."""
+    """A hidden layer. To change its mathematics, override `sums`, `activation` or `goodness`.
+
+    It owns no loss and no optimiser, and it learns by the gradient of whatever it computes.
+
+    Args:
+        inputs: The number of values in one row of its input.
+        width: The number of its units.
+        generator: The source of its initial weights.
+
+    Attributes:
+        weight: A matrix, inputs × width.
+        bias: A number for each unit.
+    """
 
     mean_activity: Tensor
 
     def __init__(self, inputs: int, width: int, generator: torch.Generator | None = None) -> None:
         super().__init__()
-        self.width = width
+        self.inputs, self.width = inputs, width
         self.weight = nn.Parameter(random_weights(inputs, width, generator))
         self.bias = nn.Parameter(torch.zeros(width))
         self.register_buffer("mean_activity", torch.full((width,), 0.5))
 
+    def sums(self, h: Tensor) -> Tensor:
+        """Each unit's weighted sum of the normalised input."""
+        return h @ self.weight + self.bias
+
+    def activation(self, z: Tensor) -> Tensor:
+        """Each unit's activity. Eq. 3.1 keeps the part of the sum that is above zero."""
+        return torch.relu(z)
+
+    def goodness(self, a: Tensor) -> Tensor:
+        """One number for each example. Eq. 2.1 takes the sum of the squared activities."""
+        return a.flatten(1).square().sum(dim=1)
+
     def forward(self, x: Tensor) -> Response:
-        inputs = normalise(x)
-        activities = torch.relu(inputs @ self.weight + self.bias)
-        return Response(inputs, activities, goodness=activities.square().sum(dim=1))
+        h = normalise(x)
+        z = self.sums(h)
+        a = self.activation(z)
+        response = Response(h, a.flatten(1), self.goodness(a))
+        response.sums = z.flatten(1)
+        return response
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in MATHEMATICS:  # Or torch would hide `self.activation = nn.Tanh()` behind ours.
+            vars(self)[name] = value
 
 
 def forward_pass(layers: Iterable[Layer], x: Tensor) -> list[Response]:

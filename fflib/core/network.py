@@ -2,26 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from fflib.core.classifier import Classifier
-from fflib.core.labels import Encoding, beside, loud, one_hot, overlay
-from fflib.core.layers import Layer, Response, goodness, normalise
-from fflib.core.operations import PLAIN, Engine
-
-Passes = Callable[..., list[Response]]
+from fflib.core.labels import Encoding, overlay
+from fflib.core.layers import Layer, Response, forward_pass, goodness
+from fflib.core.model import GoodnessModel, LayerSetting
+from fflib.core.plain import PLAIN, Engine, Passes
 
 
-class Network(Classifier):
-    """Hidden layers that read an image together with a label.
-
-    The read-out and the slow method listen to layer `first_read` and those above it, counting
-    from 1; or to the last layer, if there are fewer than that.
-    """
+class Network(GoodnessModel):
+    """Hidden layers that read an image together with a label."""
 
     methods: tuple[str, ...] = ("fast", "slow", "hybrid")
     shortlist = 3  # how many labels the hybrid method tries
@@ -35,44 +28,36 @@ class Network(Classifier):
         first_read: int = 2,
         classify: str = "fast",
         generator: torch.Generator | None = None,
+        layer: LayerSetting = Layer,
+        **arguments: Any,
     ) -> None:
-        super().__init__(
-            shape,
-            classes,
-            widths=widths,
-            encoding=encoding,
-            first_read=first_read,
-            classify=classify,
-        )
+        arguments |= {"encoding": encoding, "classify": classify}
+        super().__init__(shape, classes, widths, first_read, layer, **arguments)
         self.encoding, self.classify = encoding, classify
-        self.read = slice(min(first_read, len(widths)) - 1, None)
-        inputs = encoding(torch.zeros(1, math.prod(shape)), torch.zeros(1, len(classes))).shape[1]
-        self.layers: Any = nn.ModuleList(
-            Layer(below, width, generator) for below, width in pairwise([inputs, *widths])
-        )
-        self.readout = nn.Parameter(torch.zeros(len(classes), sum(widths[self.read])))
+        blank = encoding(torch.zeros(1, math.prod(shape)), torch.zeros(1, len(classes)))
+        self.add_layers(blank.shape[1], generator)
+        self.readout = self.blank_readout()
+
+    def respond(
+        self, images: Tensor, *label_sets: Tensor | None, run: Callable[..., Any] = forward_pass
+    ) -> list[Response]:
+        """Show the images under each set of labels, where None is the neutral label.
+
+        The sets' examples are stacked, and make a single pass.
+        """
+        flat, classes, inputs = images.flatten(1), len(self.classes), []
+        blank = flat.new_zeros(flat.shape[0], classes)
+        for labels in label_sets:
+            if labels is None:
+                codes = blank + 1 / classes
+            else:  # One-hot.
+                codes = blank + (labels[:, None] == torch.arange(classes, device=flat.device))
+            inputs.append(self.encoding(flat, codes))
+        return run(self.layers, torch.cat(inputs))
 
     def passes(self, images: Tensor, engine: Engine = PLAIN) -> Passes:
-        """A function that shows these images under some labels, where None is the neutral label.
-
-        Given several sets of labels, it stacks their examples and makes a single pass.
-        """
-        flat, classes = images.flatten(1), len(self.classes)
-        label_first = self.encoding in (overlay, beside, loud)
-        run = engine.forward(self.layers, classes if label_first else 0)
-
-        def encode(labels: Tensor | None) -> Tensor:
-            if labels is None:
-                return self.encoding(flat, flat.new_full((len(flat), classes), 1 / classes))
-            return self.encoding(flat, one_hot(labels, classes).to(flat.dtype))
-
-        return lambda *label_sets: run([encode(labels) for labels in label_sets])
-
-    def features(self, responses: Sequence[Response]) -> Tensor:
-        """What the read-out reads: the normalised activities of the upper layers, side by side."""
-        normalised = [above.inputs for above in responses[1:]]
-        normalised.append(normalise(responses[-1].activities))
-        return torch.cat(normalised[self.read], dim=1).to(self.readout.dtype)
+        """`respond`, as a function of the labels alone."""
+        return engine.passes(self, images)
 
     def fast(self, present: Passes) -> Tensor:
         """One pass with the neutral label. The scores are the read-out's logits."""
@@ -89,9 +74,12 @@ class Network(Classifier):
         best = logits.topk(min(self.shortlist, len(self.classes))).indices
         return torch.full_like(logits, -torch.inf).scatter(1, best, self.slow(present, best))
 
-    def score_batch(self, images: Tensor, method: str, engine: Engine) -> Tensor:
+    def every_label(self, images: Tensor) -> Tensor:
+        """All the labels as candidates for each image: example × class."""
+        return torch.arange(len(self.classes), device=images.device).expand(images.shape[0], -1)
+
+    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
         present = self.passes(images, engine)
-        if method == "slow":
-            every_label = torch.arange(len(self.classes), device=images.device)
-            return self.slow(present, every_label.expand(len(images), -1))
-        return self.fast(present) if method == "fast" else self.hybrid(present)
+        if classify == "slow":
+            return self.slow(present, self.every_label(images))
+        return self.fast(present) if classify == "fast" else self.hybrid(present)

@@ -3,6 +3,8 @@
 An objective takes the positive and the negative goodness tables (layer × example) and the
 layers' widths (layer × 1). It returns each layer's loss on each example, as a table of the same
 shape. With k negatives for each example, the negative table is layer × k × example.
+
+A layer's threshold is at its width. To put it elsewhere, the rule shifts the goodness instead.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,7 +12,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import hardshrink, logsigmoid
+from torch.nn.functional import logsigmoid
 
 from fflib.errors import InputError, require_number
 
@@ -82,21 +84,22 @@ class Softmax:
         return -log_p[:, 0].lerp(log_p.mean(dim=1), self.smoothing)
 
 
+@torch.enable_grad()
 def slopes(objective: Objective, table: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor]:
     """The losses, and their slope in each goodness of a table: layer × pass × example.
 
-    Autograd sees only this small table, so it has no path from one layer's weights to another's.
+    The slope is a row's coefficient c: eqs 3.2 and 3.6 are both -c times the activities.
     """
-    with torch.inference_mode(False):
-        positive = table[:, 0].detach().clone().requires_grad_()
-        negative = table[:, 1:].squeeze(1).detach().clone().requires_grad_()
-        width = torch.stack([positive.new_full((1,), width) for width in widths])
-        losses = objective(positive, negative, width)
-        if losses.shape != positive.shape:
-            raise InputError(
-                "an objective must return one loss for each layer and example, of shape "
-                f"{tuple(positive.shape)}, not {tuple(losses.shape)}"
-            )
-        up, down = torch.autograd.grad(losses.sum(), [positive, negative], materialize_grads=True)
-    # Slopes below 1e-20 change nothing, but they lead to denormal numbers, which are slow.
-    return losses.detach(), hardshrink(torch.cat([up, down.flatten(1)], dim=1), 1e-20)
+    table = table.detach().requires_grad_()
+    width = torch.stack([table.new_full((1,), width) for width in widths])
+    losses = objective(table[:, 0], table[:, 1:].squeeze(1), width)
+    if losses.shape != table[:, 0].shape:
+        raise wrong_shape(losses, table)
+    return losses.detach(), torch.autograd.grad(losses.sum(), table)[0].flatten(1)
+
+
+def wrong_shape(losses: Tensor, table: Tensor) -> InputError:
+    return InputError(
+        "an objective must return one loss for each layer and example, of shape "
+        f"{tuple(table[:, 0].shape)}, not {tuple(losses.shape)}"
+    )

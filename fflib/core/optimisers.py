@@ -14,6 +14,7 @@ from torch import Tensor
 
 from fflib.errors import require_number
 
+Optimiser = Callable[[Iterable[Tensor]], torch.optim.Optimizer]
 Schedule = Callable[[float, int], float]
 
 
@@ -29,39 +30,21 @@ def rise_then_fall(elapsed: float, epochs: int) -> float:
     return min(done / 0.05, (1 - done) / 0.95)
 
 
-class FadingGradient:
-    """Momentum with no buffer: a gradient is not cleared after a step, but left to fade.
-
-    The next gradient is added on top, so `.grad` is Hinton's velocity over (1 - momentum).
-    This is as much of a `torch.optim.Optimizer` as the loop uses, without the cost of its hooks.
-    """
-
-    def __init__(self, parameters: Iterable[Tensor], settings: "Momentum") -> None:
-        self.parameters, self.settings = list(parameters), settings
-        self.param_groups = [{"lr": settings.rate}]
-        self.state: dict[Tensor, dict[str, Tensor]] = {}
+class MomentumDescent(torch.optim.Optimizer):
+    """The optimiser that `Momentum` makes."""
 
     @torch.no_grad()
-    def step(self) -> None:
-        share = 1 - self.settings.momentum
-        for weight in self.parameters:
-            if weight.grad is not None:
-                decay = self.settings.decay if weight.ndim > 1 else 0
-                # weight -= rate * (share * grad + decay * weight), in one trip through memory.
-                torch._fused_sgd_(
-                    [weight], [weight.grad], [],
-                    lr=self.param_groups[0]["lr"] * share, weight_decay=decay / share,
-                    momentum=0, dampening=0, nesterov=False, maximize=False, is_first_step=False,
-                )  # fmt: skip
-
-    def zero_grad(self) -> None:
-        for weight in self.parameters:
-            if weight.grad is not None:
-                weight.grad.mul_(self.settings.momentum)
-
-
-Stepper = torch.optim.Optimizer | FadingGradient
-Optimiser = Callable[[Iterable[Tensor]], Stepper]
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                if weight.grad is None:  # It is standing still, so it has no momentum either.
+                    self.state.pop(weight, None)
+                    continue
+                if not self.state[weight]:
+                    self.state[weight]["velocity"] = torch.zeros_like(weight)
+                velocity = self.state[weight]["velocity"].lerp_(weight.grad, 1 - group["momentum"])
+                decay = group["decay"] if weight.ndim > 1 else 0
+                weight.mul_(1 - group["lr"] * decay).sub_(velocity, alpha=group["lr"])
 
 
 @dataclass(frozen=True)
@@ -77,8 +60,9 @@ class Momentum:
         require_number("decay", self.decay)
         require_number("momentum", self.momentum, below=1)
 
-    def __call__(self, parameters: Iterable[Tensor]) -> FadingGradient:
-        return FadingGradient(parameters, self)
+    def __call__(self, parameters: Iterable[Tensor]) -> torch.optim.Optimizer:
+        settings = {"lr": self.rate, "momentum": self.momentum, "decay": self.decay}
+        return MomentumDescent(parameters, settings)
 
 
 @dataclass(frozen=True)

@@ -1,59 +1,75 @@
 """One step of supervised Forward-Forward, as section 3.3.3 of the thesis lists it."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import nll_loss
 
-from fflib.core.labels import Encoding, one_hot, overlay
+from fflib.core.labels import Encoding, overlay
+from fflib.core.layers import Layer
+from fflib.core.model import LayerSetting, layer_makers
 from fflib.core.negatives import Negatives, hard_negatives
 from fflib.core.network import Network
 from fflib.core.objectives import Objective, threshold_loss
-from fflib.core.operations import Engine
-from fflib.core.optimisers import Momentum, Optimiser, Stepper
-from fflib.core.rule import contrast, gradient
+from fflib.core.optimisers import Momentum, Optimiser
+from fflib.core.plain import Engine
 from fflib.data.arrays import Dataset
-from fflib.errors import InputError, as_widths, require_choice, require_count, require_number
-
-
-def train_readout(model: Network, features: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-    """Give the read-out the gradient of eq. 3.5. Return its logits and its cost."""
-    logits = features @ model.readout.T
-    log_q = logits.log_softmax(dim=1)
-    target = one_hot(labels, len(model.classes)).to(logits.dtype)
-    q = log_q.clamp_min(-46).exp()  # The floor keeps out denormal numbers, which are slow.
-    gradient(model.readout).addmm_((q - target).T, features, alpha=1 / len(labels))
-    return logits, nll_loss(log_q, labels)
+from fflib.errors import (
+    InputError,
+    as_widths,
+    require_choice,
+    require_count,
+    require_finite,
+    require_number,
+)
 
 
 @dataclass(frozen=True)
-class LocalLearning:
-    """The settings of any stack of layers that learn by goodness under a linear read-out.
+class ByGoodness:
+    """The settings of any layers that learn by their own goodness.
 
     Attributes:
         widths: The number of units in each hidden layer.
         objective: What each layer wants of its goodness.
+        layer: The class of the layers, or a list with a class for each.
+        threshold: θ for each unit: a layer's threshold is this times its width.
+    """
+
+    widths: tuple[int, ...] = (1000, 1000, 1000)
+    objective: Objective = threshold_loss
+    layer: LayerSetting = field(default=Layer, kw_only=True)
+    threshold: float = field(default=1.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "widths", as_widths(self.widths))
+        layer_makers(self.layer, len(self.widths))
+        require_finite("threshold", self.threshold)
+
+
+@dataclass(frozen=True)
+class LocalLearning(ByGoodness):
+    """Such layers under a linear read-out.
+
+    Attributes:
         peer: The strength of peer normalisation; 0 turns it off.
         first_read: The lowest layer that has a say in classifying, counting from 1.
         optimiser: For the hidden layers.
         readout_optimiser: For the read-out.
     """
 
-    widths: tuple[int, ...] = (1000, 1000, 1000)
-    objective: Objective = threshold_loss
     peer: float = 0.03
     first_read: int = 2
     optimiser: Optimiser = Momentum(rate=0.01, decay=0.001)  # noqa: RUF009 (it is frozen)
     readout_optimiser: Optimiser = Momentum(rate=0.1, decay=0.003)  # noqa: RUF009
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "widths", as_widths(self.widths))
+        super().__post_init__()
         require_count("first_read", self.first_read)
         require_number("peer", self.peer)
 
-    def optimisers(self, model: Network) -> list[Stepper]:
+    def optimisers(self, model: Any) -> list[torch.optim.Optimizer]:
         return [self.optimiser(model.layers.parameters()), self.readout_optimiser([model.readout])]
 
 
@@ -64,7 +80,7 @@ class ForwardForward(LocalLearning):
     Attributes:
         encoding: How a label enters the input.
         negatives: How wrong labels are chosen.
-        classify: The method whose error is reported: "fast", "slow" or "hybrid".
+        classify: The way to classify whose error is reported: "fast", "slow" or "hybrid".
     """
 
     encoding: Encoding = overlay
@@ -75,34 +91,31 @@ class ForwardForward(LocalLearning):
         super().__post_init__()
         require_choice("method", self.classify, Network.methods)
 
-    def build(self, data: Dataset, generator: torch.Generator) -> Network:
+    def build(
+        self, data: Dataset, generator: torch.Generator, network: Any = Network, **more: Any
+    ) -> Any:
+        """A variant passes its own class of network, and what more that class takes."""
         if self.encoding is overlay:
             check_overlay(data)
-        return Network(
-            data.shape,
-            data.classes,
-            self.widths,
-            self.encoding,
-            self.first_read,
-            self.classify,
-            generator,
-        )
+        for name in ("widths", "encoding", "first_read", "classify", "layer"):
+            more[name] = getattr(self, name)
+        return network(data.shape, data.classes, generator=generator, **more)
 
-    @torch.inference_mode()
+    @torch.enable_grad()
     def gradients(
-        self,
-        model: Network,
-        images: Tensor,
-        labels: Tensor,
-        engine: Engine,
-        generator: torch.Generator,
+        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
     ) -> dict[str, Tensor]:
-        present = model.passes(images, engine)
-        logits, readout_cost = train_readout(model, model.features(present(None)), labels)
-        wrong = self.negatives(logits, labels, generator)
+        present = engine.passes(model, images)
+
+        features = model.features(present(None))  # The neutral pass.
+        logits, readout_cost = engine.teach_readout(model.readout, features, labels)
+
         # The positive and the negative pass use the same weights, so they can travel together.
+        wrong = self.negatives(logits, labels, generator)
         responses = present(labels, *wrong.reshape(-1, len(labels)))
-        costs = contrast(model.layers, responses, len(labels), self.objective, self.peer, engine)
+        costs = engine.teach(
+            model.layers, responses, len(labels), self.objective, self.peer, self.threshold
+        )
         return {"layers": costs, "readout": readout_cost}
 
 

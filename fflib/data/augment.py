@@ -14,7 +14,7 @@ def planes(images: Tensor) -> Tensor:
             "this recipe needs images of shape (rows, columns) or (channels, rows, columns), "
             f"with more than 4 columns, not {tuple(images.shape[1:])}"
         )
-    return images.reshape(len(images), -1, *images.shape[-2:])
+    return images.reshape(images.shape[0], -1, *images.shape[-2:])
 
 
 def jitter(images: Tensor, generator: torch.Generator, reach: int = 2) -> Tensor:

@@ -10,8 +10,8 @@ from contextlib import redirect_stderr
 from http.client import HTTPException
 from pathlib import Path
 
+from fflib.disk import write_atomically
 from fflib.errors import InputError
-from fflib.experiments.files import write_atomically
 
 DEBIAN = Path("/usr/share/datasets/fashion-mnist")  # from the package dataset-fashion-mnist
 FILES = [

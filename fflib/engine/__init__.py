@@ -1,10 +1,16 @@
-"""Where and how fast the products are computed."""
+"""Every shortcut: closed forms, fewer bits, fused updates, denormal guards, private torch calls.
+
+Each engine adds to the one before: `guarded`, `closed`, then `cpu` or `cuda`.
+"""
 
 import torch
 
-from fflib.core.operations import PLAIN, Engine
-from fflib.engine.cpu import FastEngine, best_precision
+from fflib.core.plain import Engine
+from fflib.engine.closed import ClosedForm
+from fflib.engine.cpu import FastEngine
 from fflib.engine.cuda import GraphEngine
+from fflib.engine.guarded import Guarded
+from fflib.engine.processor import best_precision
 from fflib.errors import InputError, require_choice
 
 
@@ -20,9 +26,11 @@ def choose_device(name: str = "auto") -> torch.device:
 def choose_engine(name: str, device: torch.device) -> Engine:
     """The engine "fast", "plain" or "graph", for this device."""
     require_choice("engine", name, ["fast", "plain", "graph"])
+    if name == "plain":
+        return Guarded()
     if name == "graph":
         if device.type != "cuda":
             raise InputError(f"the engine 'graph' needs the device cuda, not {device.type}")
         return GraphEngine()
-    # The fast engine's savings look at values, and a GPU would stall to hand them over.
-    return FastEngine(best_precision()) if name == "fast" and device.type == "cpu" else PLAIN
+    # The CPU's further savings look at values, and a GPU would stall to hand them over.
+    return FastEngine(best_precision()) if device.type == "cpu" else ClosedForm()

@@ -1,8 +1,14 @@
-"""The plain engine's operations with less work: fewer bits, fewer rows, and nothing twice."""
+"""The engine "fast" on a CPU: the closed form with fewer bits, fewer rows and fewer trips."""
 
+import copy
+import importlib
+import os
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,58 +16,135 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from fflib.core.layers import Layer
-from fflib.core.objectives import Objective, threshold_loss
-from fflib.core.operations import Engine, Forward
-from fflib.engine.forward import ONEDNN_BFLOAT16, fast_forward
+from fflib.core.objectives import Objective
+from fflib.engine import probe
+from fflib.engine.closed import ClosedForm, add_to_gradient
+from fflib.engine.forward import FastForward, Outline
+from fflib.engine.fused import FusedMomentum
+from fflib.engine.processor import AVX2
+from fflib.engine.processor import best_precision as best_precision
 
 NEGLIGIBLE = 1e-4  # of the largest coefficient in the same layer and step
-FEW_ROWS = 20  # Up to here memory limits an update, and bfloat16 would only add a copy.
+FEW_ROWS = 20  # Up to here memory limits a product, and bfloat16 would only add a copy.
+LARGE = 30_000  # A matrix with fewer weights is not worth starting numba for.
 
 
-def best_precision() -> torch.dtype:
-    """bfloat16 if the processor has instructions for it. Emulated, it is slower than float32."""
-    native = ONEDNN_BFLOAT16 and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+@cache
+def load_kernels() -> tuple[Any, int]:
+    """The numba kernels if they can run here, and the process that started their threads."""
+    try:
+        kernels = (
+            AVX2 and sys.platform == "linux" and importlib.import_module(f"{__package__}.kernels")
+        )
+    except (ImportError, RuntimeError):  # The last: numba has no folder to keep its work in.
+        kernels = None
+    return kernels if kernels and kernels.share_threads() else None, os.getpid()
+
+
+@np.errstate(invalid="ignore")  # The loop reports a run that has overflowed.
+def threshold_slopes(table: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """The thesis' objective has a closed form, eqs 3.2 and 3.6, which spares us autograd."""
+    goodness = table.numpy()  # On so few numbers, NumPy is quicker than torch.
+    sign = np.array([[-1], [1]], goodness.dtype)
+    excess = sign * (goodness - np.array(widths, goodness.dtype)[:, None, None])
+    excess = excess.clip(min=-46)  # The floor keeps out denormal numbers.
+    losses = np.logaddexp(0, excess)
+    slopes = (sign * np.exp(excess - losses)).reshape(len(widths), -1)
+    return torch.from_numpy(losses.sum(axis=1)), torch.from_numpy(slopes)
 
 
 @dataclass(frozen=True)
-class FastEngine(Engine):
-    """Activities and products are in `precision`. Weights, momentum and goodness are not."""
+class FastEngine(ClosedForm):
+    """The large products are in `precision`. Everything else is in that of the weights.
+
+    Attributes:
+        compiled: Whether to use the numba kernels, if numba is installed.
+        fused: Within an epoch, the optimiser that takes each matrix's gradient as rows.
+    """
 
     precision: torch.dtype
+    compiled: bool = True
+    fused: dict[Tensor, FusedMomentum] = field(default_factory=dict, compare=False, repr=False)
 
-    def forward(self, layers: Sequence[Layer], label_columns: int = 0) -> Forward:
-        return fast_forward(layers, label_columns, self.precision)
+    def kernels(self, weight: Tensor) -> Any:
+        """The numba kernels if they serve this matrix, or else None."""
+        single = weight.dtype == torch.float32 and self.precision in (weight.dtype, torch.bfloat16)
+        if not (self.compiled and single and weight.numel() >= LARGE and weight.is_contiguous()):
+            return None
+        kernels, process = load_kernels()
+        return kernels if process == os.getpid() else None  # Threads do not survive a fork.
 
-    @np.errstate(invalid="ignore")  # The loop reports a run that has overflowed.
+    def shortcut(self, layers: Sequence[Layer], label_columns: int) -> FastForward:
+        kernels = self.kernels(max((layer.weight for layer in layers), key=torch.numel))
+        kind = kernels.CompiledForward if kernels else FastForward
+        return kind(layers, label_columns, self.precision, self.rounded)
+
+    def rounded(self, weight: Tensor) -> Tensor:
+        kept = self.fused[weight].rounded.get(weight) if weight in self.fused else None
+        return weight.detach().to(self.precision) if kept is None else kept
+
+    def teach_readout(  # type: ignore[override]
+        self, readout: Tensor, features: Tensor, labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        # The kernel is for a thin matrix, and only within an epoch whose layers have started numba.
+        kernels = next(filter(None, map(self.kernels, self.fused)), None)
+        thin = readout in self.fused and readout.shape[0] <= FEW_ROWS and not features.requires_grad
+        if not (kernels and thin and probe.is_softmax(readout, kernels.teach_readout)):
+            return super().teach_readout(readout, features, labels)
+        logits, cost, gradient = kernels.teach_readout(readout, features, labels)
+        add_to_gradient(readout, gradient)
+        return logits, cost
+
     def slopes(
         self, objective: Objective, table: Tensor, widths: Sequence[int]
     ) -> tuple[Tensor, Tensor]:
-        """The thesis' objective has a closed form, eqs 3.2 and 3.6, which spares us autograd."""
-        if objective is not threshold_loss or table.shape[1] != 2:
-            return super().slopes(objective, table, widths)
-        goodness = table.numpy()  # On so few numbers, NumPy is quicker than torch.
-        sign = np.array([[-1], [1]], goodness.dtype)
-        excess = sign * (goodness - np.array(widths, goodness.dtype)[:, None, None])
-        excess = excess.clip(min=-46)  # The floor keeps out denormal numbers.
-        losses = np.logaddexp(0, excess)
-        slopes = (sign * np.exp(excess - losses)).reshape(len(widths), -1)
-        return torch.from_numpy(losses.sum(axis=1)), torch.from_numpy(slopes)
+        if table.shape[1] == 2 and probe.is_threshold_loss(objective, threshold_slopes):
+            return threshold_slopes(table, widths)
+        return super().slopes(objective, table, widths)
 
     def rows(self, coefficients: Tensor) -> Callable[[Tensor], Tensor]:
         """Skip the examples that the layer already gets right. Late in training, that is most."""
-        size = np.abs(coefficients.numpy())
-        cutoff = NEGLIGIBLE * max(size.max(), 1e-6)  # If every row has settled, keep none.
-        kept = torch.from_numpy(np.flatnonzero(~(size <= cutoff)))
+        kept = torch.from_numpy(unsettled(coefficients))
         return lambda x: x.index_select(0, kept)
 
-    def add_product(self, total: Tensor, inputs: Tensor, deltas: Tensor) -> None:
-        if self.precision == total.dtype or len(inputs) <= FEW_ROWS:
-            return super().add_product(total, inputs, deltas)
+    def lesson(
+        self, layer: Layer, outline: Outline, c: Tensor, examples: int, peer: float
+    ) -> tuple[Tensor, Tensor]:
+        kernels = self.kernels(layer.weight)
+        if not kernels or type(self).rows is not FastEngine.rows:
+            return super().lesson(layer, outline, c, examples, peer)
+        return kernels.lesson(outline, c, unsettled(c), examples, layer.mean_activity, peer)
+
+    def product_of_rows(self, inputs: Tensor, deltas: Tensor) -> Tensor:
+        if self.precision == deltas.dtype or len(inputs) <= FEW_ROWS:
+            return inputs.T @ deltas
         # Round the rows up to a multiple of 16: each new shape compiles and keeps a kernel.
         padding = (0, 0, 0, -len(inputs) % 16)
         inputs, deltas = (pad(x.to(self.precision), padding) for x in (inputs, deltas))
-        total.add_(inputs.T @ deltas)
+        return inputs.T @ deltas
+
+    def add_product(self, weight: Tensor, inputs: Tensor, deltas: Tensor) -> None:
+        if not (weight in self.fused and self.fused[weight].take(weight, inputs, deltas)):
+            super().add_product(weight, inputs, deltas)
+
+    def stand_in(self, learner: Any) -> Any:
+        twin = copy.copy(learner)
+        twin.optimisers = [
+            FusedMomentum(each, self) if probe.is_momentum(each) else each
+            for each in learner.optimisers
+        ]
+        # A step of the user's own may look at `.grad`, so it must find the gradient there.
+        if getattr(learner.gradients, "__module__", "").startswith("fflib."):
+            ours = [each for each in twin.optimisers if isinstance(each, FusedMomentum)]
+            twin.engine = replace(self, fused={w: each for each in ours for w in each.weights()})
+        return twin
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast("cpu", torch.bfloat16, enabled=self.precision == torch.bfloat16)
+
+
+def unsettled(coefficients: Tensor) -> np.ndarray:
+    """The places of the coefficients that are not negligible."""
+    size = np.abs(coefficients.numpy())
+    cutoff = NEGLIGIBLE * max(size.max(), 1e-6)  # If every row has settled, keep none.
+    return np.flatnonzero(~(size <= cutoff))

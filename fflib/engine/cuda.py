@@ -3,6 +3,7 @@
 A CUDA graph records the launches once, and replays them all with one call.
 """
 
+import copy
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -11,22 +12,25 @@ import torch
 from torch import Tensor
 
 from fflib.core.layers import Layer
-from fflib.core.operations import Engine, Forward
-from fflib.engine.forward import fast_forward
+from fflib.engine.closed import ClosedForm
+from fflib.engine.forward import FastForward
 
 Costs = dict[str, Tensor]
 
 
-class HalfEngine(Engine):
-    """The plain engine with bfloat16 products. It reads nothing back, so it skips no rows."""
+class HalfEngine(ClosedForm):
+    """The closed form with bfloat16 products. It reads nothing back, so it skips no rows."""
 
     precision = torch.bfloat16
 
-    def forward(self, layers: Sequence[Layer], label_columns: int = 0) -> Forward:
-        return fast_forward(layers, label_columns, self.precision)
+    def shortcut(self, layers: Sequence[Layer], label_columns: int) -> FastForward:
+        return FastForward(layers, label_columns, self.precision)
 
-    def add_product(self, total: Tensor, inputs: Tensor, deltas: Tensor) -> None:
-        total.add_(inputs.to(self.precision).T @ deltas.to(self.precision))
+    def rounded(self, weight: Tensor) -> Tensor:
+        return weight.detach().to(self.precision)
+
+    def product_of_rows(self, inputs: Tensor, deltas: Tensor) -> Tensor:
+        return inputs.to(self.precision).T @ deltas.to(self.precision)
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast("cuda", self.precision, cache_enabled=False)
@@ -48,7 +52,7 @@ class Recording:
         for place, values in zip(self.batch, batch):
             place.copy_(values)
         self.graph.replay()
-        for parameter, gradient in self.gradients.items():  # Adam lets go of these after a step.
+        for parameter, gradient in self.gradients.items():  # `zero_grad` lets go of these.
             parameter.grad = gradient
         return {name: cost.clone() for name, cost in self.costs.items()}
 
@@ -56,21 +60,25 @@ class Recording:
 class GraphEngine(HalfEngine):
     """It records the passes and the gradients, but not the optimisers, whose rates change."""
 
-    def __init__(self) -> None:
-        self.generator: torch.Generator | None = None
-        self.recordings: dict[int, Recording] = {}  # by the size of the batch
+    def stand_in(self, learner: Any) -> Any:
+        layers = [part for part in learner.model.modules() if isinstance(part, Layer)]
+        # A replay runs no Python, and a layer of the user's own may depend on some.
+        if not (getattr(learner.plan.method, "same_every_step", True) and self.suits(layers)):
+            return learner
+        recordings: dict[int, Recording] = {}  # by the size of the batch
+        twin, warm = copy.copy(learner), False
 
-    def gradients(
-        self, method: Any, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
-    ) -> Costs:
-        def step(images: Tensor, labels: Tensor) -> Costs:
-            return method.gradients(model, images, labels, self, generator)
+        def gradients(model: Any, images: Tensor, labels: Tensor, _: Any, generator: Any) -> Costs:
+            def step(images: Tensor, labels: Tensor) -> Costs:
+                return learner.gradients(model, images, labels, self, generator)
 
-        if not getattr(method, "same_every_step", True):
-            return step(images, labels)
-        if generator is not self.generator:  # A new epoch. One ordinary step warms the kernels up.
-            self.generator, self.recordings = generator, {}
-            return step(images, labels)
-        if len(labels) not in self.recordings:
-            self.recordings[len(labels)] = Recording(step, model, [images, labels], generator)
-        return self.recordings[len(labels)].replay([images, labels])
+            nonlocal warm
+            if not warm:  # One ordinary step warms the kernels up.
+                warm = True
+                return step(images, labels)
+            if len(labels) not in recordings:
+                recordings[len(labels)] = Recording(step, model, [images, labels], generator)
+            return recordings[len(labels)].replay([images, labels])
+
+        twin.gradients = gradients
+        return twin

@@ -1,1 +1,1 @@
-"""Recipes, and what comes of running them: checkpoints, records and verdicts."""
+"""Measuring recipes: records, verdicts and the benchmark."""

@@ -9,17 +9,20 @@ import torch
 from tqdm import tqdm
 
 from fflib.core.loop import Learner, random_stream
+from fflib.data.arrays import Dataset
 from fflib.data.sources import dataset
 from fflib.engine import choose_device, choose_engine
-from fflib.engine.cpu import FastEngine
-from fflib.engine.forward import rectified_product
-from fflib.experiments.baseline import PlainAutograd
+from fflib.engine.closed import ClosedForm
+from fflib.engine.cpu import FastEngine, load_kernels
+from fflib.engine.processor import best_precision
 from fflib.experiments.provenance import provenance
-from fflib.experiments.recipes import recipe
 from fflib.experiments.records import VERSION
-from fflib.experiments.run import train
+from fflib.experiments.yardstick import PlainAutograd
+from fflib.runs.catalogue import recipe
+from fflib.runs.run import train
 
 TURNS, STEPS_IN_A_TURN = 10, 100
+SHARES = {"hinton-jitter": 1.0, "masks": 0.5, "recurrent": 0.1}  # of an epoch, to time
 
 
 def milliseconds_per_step(learner: Learner, images: torch.Tensor, labels: torch.Tensor) -> float:
@@ -29,16 +32,41 @@ def milliseconds_per_step(learner: Learner, images: torch.Tensor, labels: torch.
     return 1000 * (time.perf_counter() - start) * learner.plan.batch_size / len(labels)
 
 
-def product_milliseconds(model: Any, examples: int, precision: torch.dtype) -> float:
-    """The products of a step's three passes and nothing else: a floor for any engine."""
-    weights = [layer.weight.detach().to(precision) for layer in model.layers]
-    # The passes share the first layer's product.
-    inputs = [w.new_ones(examples * (3 if i else 1), len(w)) for i, w in enumerate(weights)]
+@torch.no_grad()
+def product_milliseconds(learner: Any, images: torch.Tensor, labels: torch.Tensor) -> float:
+    """The products of a step's three passes as the engine makes them, and nothing else."""
+    model, classes = learner.model, len(learner.model.classes)
+    neutral, both = model.respond(images, None), model.respond(images, labels, labels.roll(1))
+    engine = learner.engine if isinstance(learner.engine, ClosedForm) else ClosedForm()
+    forward = engine.shortcut(model.layers, classes)
+    first, *later = forward.weights
+    pairs = [(neutral[0].inputs[:, classes:], first[classes:])]  # The passes share this one.
+    pairs += [(r.inputs, w) for each in (neutral, both) for r, w in zip(each[1:], later)]
+    pairs = [(x.to(forward.precision).contiguous(), weight) for x, weight in pairs]
     start = time.perf_counter()
     for _ in range(STEPS_IN_A_TURN):
-        results = [rectified_product(x, w, w[0]) for x, w in zip(inputs, weights)]
+        results = [forward.product(*pair) for pair in pairs]
     results[-1].cpu()
     return 1000 * (time.perf_counter() - start) / STEPS_IN_A_TURN
+
+
+def other_recipes(data: Dataset, where: torch.device, engine: str) -> dict[str, dict[str, float]]:
+    """Milliseconds a step in the first epoch of some larger recipes, on two engines in turns."""
+    images, labels = (x.to(where) for x in data.train)
+    times: dict[str, dict[str, float]] = {}
+    for name, share in SHARES.items():
+        plan = recipe(name)
+        model = plan.method.build(data, random_stream(0, 0)).to(where)
+        fast = Learner(plan, model, choose_engine(engine, where))
+        plain = Learner(plan, copy.deepcopy(model), choose_engine("plain", where))
+        samples, few = [], 5 * plan.batch_size
+        for x, y in zip(*(each[: int(share * len(each))].chunk(5) for each in (images, labels))):
+            fast.epoch = plain.epoch = 0
+            plain.model.load_state_dict(model.state_dict())
+            slow = milliseconds_per_step(plain, x[:few], y[:few])
+            samples.append((milliseconds_per_step(fast, x, y), slow))
+        times[name] = {k: round(mean(each), 1) for k, each in zip(("fast", "plain"), zip(*samples))}
+    return times
 
 
 def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[str, Any]:
@@ -58,10 +86,12 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
     leader = Learner(thesis, model, fast)
     followers = {
         "autograd": Learner(thesis.but(method=PlainAutograd()), copy.deepcopy(model)),
-        "plain": Learner(thesis, copy.deepcopy(model)),
+        "plain": Learner(thesis, copy.deepcopy(model), choose_engine("plain", where)),
     }
     if where.type == "cpu":
         followers["fast-float32"] = Learner(thesis, copy.deepcopy(model), FastEngine(torch.float32))
+        torch_alone = FastEngine(best_precision(), compiled=False)
+        followers["fast-no-numba"] = Learner(thesis, copy.deepcopy(model), torch_alone)
     others = followers | {
         "backprop-float32": Learner(twin, copy.deepcopy(twin_model)),
         "backprop": Learner(twin, twin_model, choose_engine(engine, where)),
@@ -69,8 +99,13 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
 
     times: dict[str, list[float]] = {name: [] for name in [*others, "fast"]}
     turns = {int((turn + 0.5) * thesis.epochs / TURNS) for turn in range(TURNS)}
-    precision, products = getattr(fast, "precision", torch.float32), []
-    turn_size = STEPS_IN_A_TURN * thesis.batch_size
+    products, size = [], thesis.batch_size
+    turn_size = STEPS_IN_A_TURN * size
+    for learner in [leader, *followers.values()]:  # Compile and warm up, off the clock.
+        spare = Learner(learner.plan, copy.deepcopy(model), learner.engine)
+        for examples in (3 * size, 2):  # Many rows and few take different kernels.
+            spare.epoch = 0
+            milliseconds_per_step(spare, images[:examples], labels[:examples])
     for epoch in tqdm(range(thesis.epochs), unit="epoch", disable=None):
         if epoch in turns:
             for learner in followers.values():
@@ -79,7 +114,7 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
                 learner.epoch = epoch
                 turn = images[:turn_size], labels[:turn_size]
                 times[name].append(milliseconds_per_step(learner, *turn))
-            products.append(product_milliseconds(model, thesis.batch_size, precision))
+            products.append(product_milliseconds(leader, images[:size], labels[:size]))
         times["fast"].append(milliseconds_per_step(leader, images, labels))
 
     steps = thesis.epochs * len(labels) / thesis.batch_size
@@ -92,15 +127,19 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
         for name, samples in times.items()
     }
     extras: dict[str, Any] = {"products_seconds": round(mean(products) * steps / 1000, 1)}
-    if "widths" not in changes:  # Only the thesis' own epoch is a yardstick for the sprint.
+    if "widths" not in changes:  # Only the thesis' own epoch is a yardstick for other recipes.
         seconds = train("sprint", data, device=device, engine=engine).train_seconds
         in_epochs = seconds * thesis.epochs / contenders["autograd"]["seconds"]
         extras["sprint"] = {"seconds": round(seconds, 1), "autograd_epochs": round(in_epochs, 2)}
+        extras["recipes"] = other_recipes(data, where, engine)
+        for each in extras["recipes"].values():  # All have the thesis' number of steps in an epoch.
+            each["autograd_epochs"] = round(each["fast"] / mean(times["autograd"]), 2)
     return {
         "format": VERSION,
         "epochs": thesis.epochs,
         "widths": thesis.settings["method"]["widths"],
         "turns": sorted(turns),
+        "numba": where.type == "cpu" and bool(load_kernels()[0]),
         "contenders": contenders,
         **extras,
         **provenance(where, engine),

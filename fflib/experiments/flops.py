@@ -5,9 +5,9 @@ from typing import NamedTuple
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from fflib.core.operations import PLAIN
+from fflib.core.plain import PLAIN
+from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset, Split
-from fflib.experiments.recipe import Recipe
 
 
 class Megaflops(NamedTuple):

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import torch
 
+from fflib.core.recipe import Recipe
+from fflib.disk import write_atomically
 from fflib.errors import InputError
 from fflib.experiments import records
-from fflib.experiments.files import write_atomically
 from fflib.experiments.provenance import provenance
-from fflib.experiments.recipe import Recipe
-from fflib.experiments.run import MODEL, Run, evaluate
+from fflib.runs.run import MODEL, Run, evaluate
 
 
 class Job(NamedTuple):

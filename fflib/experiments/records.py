@@ -6,22 +6,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from fflib.core.loop import Learner, random_stream
-from fflib.data.arrays import Dataset, Split
+from fflib.core.recipe import Recipe
+from fflib.disk import write_atomically
 from fflib.errors import InputError, require_choice
-from fflib.experiments.checkpoints import differences
-from fflib.experiments.files import require_version, write_atomically
-from fflib.experiments.recipe import Recipe
+from fflib.experiments.fingerprint import data_checksum, fingerprint
+from fflib.runs.checkpoints import differences
+from fflib.runs.files import require_version
 
-VERSION = 1
+VERSION = 2
 RECORDS = Path(__file__).parent.parent / "records"
+RENAMED = {"timings-short": "timings"}  # Released notebooks ask for these.
 
 
 def record(name: str, folder: str | Path = RECORDS) -> dict[str, Any]:
     """The record of a recipe: the book's own, or one from `fflib reproduce --out FOLDER`."""
     path = Path(folder).expanduser() / f"{name}.json"
+    if not path.is_file() and name in RENAMED:
+        return record(RENAMED[name], folder)
     if not path.is_file():
         require_choice("record", name, sorted(p.stem for p in path.parent.glob("*.json")))
     try:
@@ -47,33 +49,24 @@ def new_record(recipe: Recipe) -> dict[str, Any]:
         "format": VERSION,
         "recipe": recipe.name,
         "data": recipe.data,
+        "data_checksum": data_checksum(recipe.data),
         "settings": recipe.settings,
         "fingerprint": fingerprint(recipe),
         "seeds": [],
     }
 
 
-def fingerprint(recipe: Recipe) -> list[float]:
-    """A few numbers from a tiny float64 run. A new algorithm moves them; a refactoring does not.
-
-    The run is on the plain engine, so that the fast one can be tuned. Tests hold it to the plain.
-    """
-    generator = random_stream(0, 0)
-    images = torch.rand(60, 16, 16, generator=generator, dtype=torch.float64)
-    images[:, 0] = 0
-    data = Dataset(tuple(range(10)), Split(images, torch.arange(60) % 10))
-    widths = [16 + 2 * i for i, _ in enumerate(recipe.settings["method"]["widths"])]
-    tiny = recipe.but(widths=widths, epochs=4, batch_size=20)
-    model = tiny.method.build(data, generator).double()
-    list(Learner(tiny, model).epochs(*data.train))
-    scores = [model.scores(images, method).nan_to_num(neginf=0) for method in model.methods]
-    return [float(x.detach().norm()) for x in [*model.parameters(), *scores]]
-
-
 def staleness(content: dict[str, Any], recipe: Recipe) -> list[str]:
     """The reasons why a record no longer stands for the recipe. There are none if it does."""
-    then, now = content["fingerprint"], fingerprint(recipe)
+    then, now = content["fingerprint"], fingerprint(recipe, int(content["format"]))
     same = len(then) == len(now) and np.allclose(then, now, rtol=1e-8, atol=1e-12)
     stored = content["settings"] | {"data": content["data"]}
     reasons = differences(stored, recipe.settings | {"data": recipe.data})
-    return reasons + ([] if same else ["the code now gives another fingerprint"])
+    if (checksum := content.get("data_checksum")) and content["data"] == recipe.data:
+        reasons += [] if data_checksum(recipe.data) in (checksum, None) else ["the data differs"]
+    return reasons or ([] if same else ["the code now gives another fingerprint"])
+
+
+def upgraded(content: dict[str, Any], recipe: Recipe) -> dict[str, Any]:
+    """A record that is fresh by the checks of its own format, with those of today's."""
+    return content | new_record(recipe) | {"seeds": content["seeds"]}

@@ -1,5 +1,6 @@
 """Run recipes at full size over their seeds, and keep the records up to date."""
 
+import glob
 import hashlib
 import json
 import shutil
@@ -14,12 +15,14 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
+from fflib.core.recipe import Recipe
 from fflib.engine import choose_device
 from fflib.errors import InputError, require_count
 from fflib.experiments import records
+from fflib.experiments.fingerprint import fingerprint
 from fflib.experiments.jobs import Job, cluster, run_here
-from fflib.experiments.recipe import Recipe
-from fflib.experiments.run import MODEL
+from fflib.runs.checkpoints import UNSTATED
+from fflib.runs.run import MODEL
 
 
 def current_record(recipe: Recipe, out: Path) -> dict[str, Any]:
@@ -27,17 +30,30 @@ def current_record(recipe: Recipe, out: Path) -> dict[str, Any]:
     if (out / f"{recipe.name}.json").exists():
         stored = records.record(recipe.name, out)
         if not records.staleness(stored, recipe):
-            return stored
+            return records.upgraded(stored, recipe)
     return records.new_record(recipe)
 
 
+def tag(settings: dict[str, Any], numbers: list[float]) -> str:
+    identity = json.dumps([settings, [f"{x:.6g}" for x in numbers]])
+    return hashlib.sha256(identity.encode()).hexdigest()[:8]
+
+
+def job_folder(recipe: Recipe, seed: int, content: dict[str, Any], out: Path) -> Path:
+    """Its name changes with the recipe's behaviour, so no stale checkpoint is resumed."""
+    runs, settings = out / ".runs", content["settings"]
+    if any(runs.glob(f"{glob.escape(recipe.name)}-{seed}-*")):  # Format 1 may have begun this seed.
+        method = {k: v for k, v in settings["method"].items() if (k, v) not in UNSTATED.items()}
+        old = tag(settings | {"method": method}, fingerprint(recipe, version=1))
+        if (folder := runs / f"{recipe.name}-{seed}-{old}").exists():
+            return folder
+    return runs / f"{recipe.name}-{seed}-{tag(settings, content['fingerprint'])}"
+
+
 def missing_jobs(recipe: Recipe, content: dict[str, Any], out: Path) -> list[Job]:
-    # The folder's name changes with the recipe's behaviour, so no stale checkpoint is resumed.
-    identity = json.dumps([content["settings"], [f"{x:.6g}" for x in content["fingerprint"]]])
-    tag = hashlib.sha256(identity.encode()).hexdigest()[:8]
     done = {entry["seed"] for entry in content["seeds"]}
     seeds = [seed for seed in range(recipe.seeds) if seed not in done]
-    return [Job(recipe, seed, out / ".runs" / f"{recipe.name}-{seed}-{tag}") for seed in seeds]
+    return [Job(recipe, seed, job_folder(recipe, seed, content, out)) for seed in seeds]
 
 
 def show_progress(futures: dict[Future[None], Job]) -> None:

@@ -9,13 +9,12 @@ from torch.nn.functional import cross_entropy
 
 from fflib.core.classifier import Classifier
 from fflib.core.layers import normalise
-from fflib.core.negatives import draw
-from fflib.core.operations import Engine
-from fflib.core.optimisers import Stepper
+from fflib.core.plain import Engine
 from fflib.core.step import ForwardForward
 from fflib.data.arrays import Dataset
-from fflib.errors import require_number
+from fflib.errors import InputError, require_number
 from fflib.methods.chip import ChipNetwork
+from fflib.methods.sleep import own_guesses
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,11 @@ class OnChip(ForwardForward):
         super().__post_init__()
         require_number("mismatch", self.mismatch, below=10)
 
-    def build(self, data: Dataset, generator: torch.Generator) -> Any:
-        arguments = super().build(data, torch.Generator()).arguments
-        return self.network(**arguments, mismatch=self.mismatch, generator=generator)
+    def build(
+        self, data: Dataset, generator: torch.Generator, network: Any = None, **more: Any
+    ) -> Any:
+        more["mismatch"] = self.mismatch
+        return super().build(data, generator, network or self.network, **more)
 
     def gradients(
         self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
@@ -52,12 +53,15 @@ class ReadOutChip(ChipNetwork):
 
 @dataclass(frozen=True)
 class IdealGradient(OnChip):
-    """Backpropagation's best chance: forward through the chip, and back through an ideal one.
-
-    It has no use for an objective, negatives or peer normalisation.
-    """
+    """Backpropagation's best chance: forward through the chip, and back through an ideal one."""
 
     network: ClassVar[type[Any]] = ReadOutChip
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("objective", "threshold", "negatives", "peer"):
+            if getattr(self, name) != getattr(OnChip, name):
+                raise InputError(f"backpropagation has no use for the setting {name}")
 
     @torch.enable_grad()
     def gradients(
@@ -67,7 +71,7 @@ class IdealGradient(OnChip):
         neutral = images.new_full((len(images), len(model.classes)), 1 / len(model.classes))
         x, features = model.encoding(images.flatten(1), neutral), []
         for layer in model.layers:
-            measured, ideal = layer(x).activities, normalise(x) @ layer.weight + layer.bias
+            measured, ideal = layer(x).activities, layer.sums(normalise(x))
             x = measured + (measured > 0) * (ideal - ideal.detach())  # its value, and their slope
             features.append(normalise(x))
         loss = cross_entropy(torch.cat(features[model.read], dim=1) @ model.readout.T, labels)
@@ -80,15 +84,24 @@ class TwoChips(Classifier):
 
     methods, classify = ("pupil", "teacher", "copied"), "pupil"
 
-    def __init__(self, generator: torch.Generator | None = None, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.teacher, self.pupil = (ChipNetwork(**arguments, generator=generator) for _ in range(2))
+    def __init__(
+        self, shape: Any, classes: Any, generator: torch.Generator | None = None, **arguments: Any
+    ) -> None:
+        super().__init__(shape, classes, **arguments)
+        chips = [ChipNetwork(shape, classes, generator=generator, **arguments) for _ in range(2)]
+        self.teacher, self.pupil = chips
         for theirs, ours in zip(self.teacher.layers, self.pupil.layers):
             ours.flaws = theirs.flaws.flip(0)
 
-    def score_batch(self, images: Tensor, method: str, engine: Engine) -> Tensor:
-        network = self.pupil if method == "pupil" else self.teacher
-        return network.score_batch(images, method if method == "copied" else "fast", engine)
+    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+        network = self.pupil if classify == "pupil" else self.teacher
+        return network.score_batch(images, classify if classify == "copied" else "fast", engine)
+
+    def goodness(self, images: Any, labels: Any = None) -> Tensor:
+        return self.pupil.goodness(images, labels)
+
+    def embed(self, images: Any) -> Tensor:
+        return self.pupil.embed(images)
 
 
 @dataclass(frozen=True)
@@ -97,14 +110,14 @@ class Distillation(OnChip):
 
     network: ClassVar[type[Any]] = TwoChips
 
-    def optimisers(self, model: Any) -> list[Stepper]:
+    def optimisers(self, model: Any) -> list[torch.optim.Optimizer]:
         return super().optimisers(model.teacher) + super().optimisers(model.pupil)
 
-    @torch.inference_mode()
     def gradients(
         self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
     ) -> dict[str, Tensor]:
         super().gradients(model.teacher, images, labels, engine, generator)
-        logits = model.teacher.fast(model.teacher.passes(images, engine))
-        answers = draw(logits.softmax(dim=1), generator)
+        with torch.no_grad():
+            logits = model.teacher.fast(engine.passes(model.teacher, images))
+        answers = own_guesses(logits, labels, generator)
         return super().gradients(model.pupil, images, answers, engine, generator)

@@ -12,8 +12,8 @@ from torch.nn.functional import conv2d, cross_entropy, max_pool2d
 
 from fflib.core.classifier import Classifier
 from fflib.core.layers import normalise, random_weights
-from fflib.core.operations import Engine
-from fflib.core.optimisers import Adam, Optimiser, Stepper
+from fflib.core.optimisers import Adam, Optimiser
+from fflib.core.plain import Engine
 from fflib.data.arrays import Dataset
 from fflib.data.augment import dropout, nudge, planes
 from fflib.errors import as_widths, require_number
@@ -52,6 +52,7 @@ class FeedForward(Classifier):
 
     def forward(self, x: Tensor, thin: Callable[[Tensor], Tensor] = lambda x: x) -> Tensor:
         """The logits. In training, `thin` drops some of each dense hidden layer's activities."""
+        x = x.reshape(-1, *self.shape)
         for kernel, bias in zip(self.kernels, self.kernel_biases):
             x = planes(x) if kernel is self.kernels[0] else x
             x = conv2d(x.contiguous(memory_format=torch.channels_last), kernel, bias, padding=2)
@@ -62,7 +63,7 @@ class FeedForward(Classifier):
             x = torch.addmm(bias, normalise(x) if self.normalised else x, weight)
         return x
 
-    def score_batch(self, images: Tensor, method: str, engine: Engine) -> Tensor:
+    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
         with engine.autocast():
             return self(images).to(images.dtype)
 
@@ -101,7 +102,7 @@ class Backprop:
             data.shape, data.classes, self.widths, self.channels, self.normalised, generator
         )
 
-    def optimisers(self, model: FeedForward) -> list[Stepper]:
+    def optimisers(self, model: FeedForward) -> list[torch.optim.Optimizer]:
         return [self.optimiser(model.parameters())]
 
     @torch.enable_grad()

@@ -1,16 +1,20 @@
 """A simulated analog chip, whose flaws the learning rule is never told (section 2.8)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from fflib.core import loop
 from fflib.core.labels import Encoding, overlay
-from fflib.core.layers import Layer, Response, normalise
+from fflib.core.layers import Layer, Response, normalise, random_weights
+from fflib.core.model import LayerMaker, LayerSetting
 from fflib.core.network import Network
-from fflib.core.operations import Engine
+from fflib.core.plain import Engine
+from fflib.errors import InputError
 
 LEVELS = 15  # on each side of zero, so a weight has five bits
 
@@ -44,7 +48,7 @@ class ChipLayer(Layer):
         hiss = torch.empty_like(z).uniform_(-0.2, 0.2, generator=self.noise)
         a = torch.relu(z + self.mismatch * hiss)
         a = a / (1 + bend.abs() * a / 4)  # Each unit saturates in its own way.
-        return Response(inputs, a, goodness=a.square().sum(dim=1))
+        return Response(inputs, a, self.goodness(a))
 
 
 class ChipNetwork(Network):
@@ -62,19 +66,35 @@ class ChipNetwork(Network):
         classify: str = "fast",
         mismatch: float = 0.5,
         generator: torch.Generator | None = None,
+        layer: LayerSetting = Layer,
     ) -> None:
-        super().__init__(shape, classes, widths, encoding, first_read, classify, generator)
-        self.arguments["mismatch"] = mismatch
-        self.layers = nn.ModuleList(
-            ChipLayer(len(layer.weight), layer.width, mismatch, generator) for layer in self.layers
-        )
+        settings = widths, encoding, first_read, classify, generator, layer
+        super().__init__(shape, classes, *settings, mismatch=mismatch)
+
+    def add_layers(self, inputs: int, generator: torch.Generator | None) -> None:
+        for sizes in pairwise([inputs, *self.arguments["widths"]]):
+            random_weights(*sizes, generator)  # The recorded seeds' chips come after these draws.
+        super().add_layers(inputs, generator)
+
+    def new_layer(
+        self, make: LayerMaker, inputs: int, width: int, generator: torch.Generator | None
+    ) -> Layer:
+        if make is not Layer:
+            raise InputError("a chip's layers are its hardware, so it takes no setting layer")
+        return ChipLayer(inputs, width, self.arguments["mismatch"], generator)
 
     def plug_in(self, chip: int, noise: torch.Generator) -> None:
         """Choose the chip, and the source of its read noise."""
         for layer in self.layers:
             layer.chip, layer.noise = chip, noise
 
-    def score_batch(self, images: Tensor, method: str, engine: Engine) -> Tensor:
+    @contextmanager
+    def testing(self, images: Any) -> Iterator[Iterator[Tensor]]:
         # The same noise in every test, so that a measurement can be repeated.
-        self.plug_in(int(method == "copied"), loop.random_stream(0, 0, images.device))
-        return super().score_batch(images, "fast" if method == "copied" else method, engine)
+        self.plug_in(0, loop.random_stream(0, 0, self.readout.device))
+        with super().testing(images) as batches:
+            yield batches
+
+    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+        self.plug_in(int(classify == "copied"), loop.random_stream(0, 0, images.device))
+        return super().score_batch(images, "fast" if classify == "copied" else classify, engine)

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 
 from fflib.core.labels import Encoding, overlay
-from fflib.core.layers import Layer, Response, normalise
+from fflib.core.layers import Layer, Response
+from fflib.core.model import LayerMaker, LayerSetting
 from fflib.core.network import Network
-from fflib.core.operations import Engine
-from fflib.core.optimisers import Momentum, Optimiser, Stepper
-from fflib.core.step import ForwardForward, check_overlay
+from fflib.core.optimisers import Momentum, Optimiser
+from fflib.core.plain import Engine
+from fflib.core.step import ForwardForward
 from fflib.data.arrays import Dataset
 from fflib.errors import InputError
 
@@ -21,8 +22,11 @@ class RawLayer(Layer):
     """A layer that reads its input as it comes, length and all."""
 
     def forward(self, x: Tensor) -> Response:
-        activities = torch.relu(x @ self.weight + self.bias)
-        return Response(x, activities, goodness=activities.square().sum(dim=1))
+        z = self.sums(x)
+        a = self.activation(z)
+        response = Response(x, a, self.goodness(a))
+        response.sums = z
+        return response
 
 
 class DepthNetwork(Network):
@@ -40,25 +44,25 @@ class DepthNetwork(Network):
         classify: str = "fast",
         normalised: bool = True,
         generator: torch.Generator | None = None,
+        layer: LayerSetting = Layer,
     ) -> None:
-        super().__init__(shape, classes, widths, encoding, first_read, classify, generator)
-        self.arguments["normalised"] = normalised
-        if not normalised:  # Only the later layers change, and they keep their starting weights.
-            for i, layer in enumerate(self.layers[1:], start=1):
-                self.layers[i] = RawLayer(widths[i - 1], widths[i], torch.Generator())
-                self.layers[i].weight = layer.weight
+        settings = widths, encoding, first_read, classify, generator, layer
+        super().__init__(shape, classes, *settings, normalised=normalised)
 
-    def features(self, responses: Sequence[Response]) -> Tensor:
-        # A raw layer's inputs are not normalised, but the read-out's should be in either case.
-        activities = [normalise(each.activities) for each in responses[self.read]]
-        return torch.cat(activities, dim=1).to(self.readout.dtype)
+    def new_layer(
+        self, make: LayerMaker, inputs: int, width: int, generator: torch.Generator | None
+    ) -> Layer:
+        if len(self.layers) and not self.arguments["normalised"]:
+            if make is not Layer:
+                raise InputError("normalised=False brings its own later layers, so leave out layer")
+            make = RawLayer
+        return super().new_layer(make, inputs, width, generator)
 
-    def score_batch(self, images: Tensor, method: str, engine: Engine) -> Tensor:
-        if method != "first":
-            return super().score_batch(images, method, engine)
-        present = self.passes(images, engine)
-        labels = torch.arange(len(self.classes), device=images.device).expand(len(images), -1)
-        return torch.stack([present(each)[0].goodness for each in labels.T], dim=1)
+    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+        if classify != "first":
+            return super().score_batch(images, classify, engine)
+        present, candidates = self.passes(images, engine), self.every_label(images)
+        return torch.stack([present(each)[0].goodness for each in candidates.T], dim=1)
 
 
 @dataclass(frozen=True)
@@ -80,13 +84,12 @@ class Depth(ForwardForward):
         if not isinstance(self.normalised, bool):
             raise InputError(f"normalised must be True or False, not {self.normalised!r}")
 
-    def build(self, data: Dataset, generator: torch.Generator) -> DepthNetwork:
-        if self.encoding is overlay:
-            check_overlay(data)
-        settings = (self.widths, self.encoding, self.first_read, self.classify, self.normalised)
-        return DepthNetwork(data.shape, data.classes, *settings, generator)
+    def build(
+        self, data: Dataset, generator: torch.Generator, network: Any = DepthNetwork, **more: Any
+    ) -> Any:
+        return super().build(data, generator, network, normalised=self.normalised, **more)
 
-    def optimisers(self, model: Network) -> list[Stepper]:
+    def optimisers(self, model: Network) -> list[torch.optim.Optimizer]:
         return [
             self.optimiser(model.layers[0].parameters()),
             self.later_optimiser(model.layers[1:].parameters()),

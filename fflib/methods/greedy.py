@@ -7,13 +7,10 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from fflib.core.labels import overlay
-from fflib.core.layers import goodness
 from fflib.core.network import Network
-from fflib.core.operations import Engine
 from fflib.core.optimisers import hold_then_fall
-from fflib.core.rule import add_gradients
-from fflib.core.step import ForwardForward, check_overlay, train_readout
+from fflib.core.plain import Engine
+from fflib.core.step import ForwardForward
 from fflib.data.arrays import Dataset
 from fflib.errors import require_count
 
@@ -53,30 +50,26 @@ class Greedy(ForwardForward):
         super().__post_init__()
         require_count("turn", self.turn)
 
-    def build(self, data: Dataset, generator: torch.Generator) -> GreedyNetwork:
-        if self.encoding is overlay:
-            check_overlay(data)
-        settings = self.widths, self.encoding, self.first_read, self.classify, generator
-        return GreedyNetwork(data.shape, data.classes, *settings, epoch_size=len(data.train.labels))
+    def build(
+        self, data: Dataset, generator: torch.Generator, network: Any = GreedyNetwork, **more: Any
+    ) -> Any:
+        return super().build(data, generator, network, epoch_size=len(data.train.labels), **more)
 
-    @torch.inference_mode()
     def gradients(
         self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
     ) -> dict[str, Tensor]:
-        n, i = len(labels), model.seen // (self.turn * model.epoch_size) % len(model.layers)
-        model.seen += n
-        for layer in model.layers:
-            if layer is not model.layers[i]:
-                # A gradient of zero would still let decay and momentum move it. None does not.
-                layer.weight.grad = layer.bias.grad = None
-
-        present = model.passes(images, engine)
-        logits, readout_cost = train_readout(model, model.features(present(None)), labels)
-        responses = present(labels, *self.negatives(logits, labels, generator).reshape(-1, n))
-        table = goodness(responses).view(len(model.layers), -1, n)
-        losses, slopes = engine.slopes(self.objective, table, self.widths)
-        add_gradients(model.layers[i], responses[i], slopes[i] / n, n, self.peer, engine)
-        return {"layers": losses.mean(dim=1), "readout": readout_cost}
+        turn = model.seen // (self.turn * model.epoch_size) % len(model.layers)
+        model.seen += len(labels)
+        others = [layer for i, layer in enumerate(model.layers) if i != turn]
+        waiting = [each for layer in others for each in layer.parameters() if each.requires_grad]
+        # A gradient of zero would still let decay and momentum move them. Frozen, they get none.
+        for parameter in waiting:
+            parameter.requires_grad_(False)
+        try:
+            return super().gradients(model, images, labels, engine, generator)
+        finally:
+            for parameter in waiting:
+                parameter.requires_grad_(True)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Forward-Forward with no labels: real digits against patchworks of two (section 3.1)."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,11 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fflib.core.layers import Response
-from fflib.core.network import Network
-from fflib.core.operations import Engine
-from fflib.core.rule import contrast
-from fflib.core.step import LocalLearning, train_readout
+from fflib.core.layers import Layer, Response, forward_pass
+from fflib.core.model import GoodnessModel, LayerSetting
+from fflib.core.plain import Engine
+from fflib.core.step import LocalLearning
 from fflib.data.arrays import Dataset
 from fflib.data.augment import planes
 
@@ -40,14 +40,10 @@ def noise(images: Tensor, generator: torch.Generator) -> Tensor:
     return torch.rand(images.shape, generator=generator, device=images.device).to(images.dtype)
 
 
-def no_label(images: Tensor, codes: Tensor) -> Tensor:
-    return images
-
-
-class ProbedNetwork(Network):
+class ProbedNetwork(GoodnessModel):
     """Hidden layers that never see a label, and a linear probe on their centred activities."""
 
-    methods = ("fast",)
+    methods, classify = ("fast",), "fast"
     centre: Tensor
 
     def __init__(
@@ -57,10 +53,18 @@ class ProbedNetwork(Network):
         widths: Sequence[int],
         first_read: int = 2,
         generator: torch.Generator | None = None,
+        layer: LayerSetting = Layer,
     ) -> None:
-        super().__init__(shape, classes, widths, no_label, first_read, generator=generator)
-        del self.arguments["encoding"], self.arguments["classify"]
+        super().__init__(shape, classes, widths, first_read, layer)
+        self.add_layers(math.prod(shape), generator)
+        self.readout = self.blank_readout()
         self.register_buffer("centre", torch.zeros(self.readout.shape[1]))
+
+    def respond(self, images: Tensor, labels: Tensor | None = None) -> list[Response]:
+        return forward_pass(self.layers, images.flatten(1))
+
+    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+        return self.features(engine.forward(self.layers)([images.flatten(1)])) @ self.readout.T
 
     def features(self, responses: Sequence[Response]) -> Tensor:
         # The part that all images share is large, and would slow the probe's learning.
@@ -78,20 +82,18 @@ class Unsupervised(LocalLearning):
     corrupt: Callable[[Tensor, torch.Generator], Tensor] = hybrids
 
     def build(self, data: Dataset, generator: torch.Generator) -> ProbedNetwork:
-        return ProbedNetwork(data.shape, data.classes, self.widths, self.first_read, generator)
+        settings = self.widths, self.first_read, generator, self.layer
+        return ProbedNetwork(data.shape, data.classes, *settings)
 
-    @torch.inference_mode()
+    @torch.enable_grad()
     def gradients(
-        self,
-        model: ProbedNetwork,
-        images: Tensor,
-        labels: Tensor,
-        engine: Engine,
-        generator: torch.Generator,
+        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
     ) -> dict[str, Tensor]:
         n, fakes = len(images), self.corrupt(images, generator)
         responses = engine.forward(model.layers)([images.flatten(1), fakes.flatten(1)])
-        costs = contrast(model.layers, responses, n, self.objective, self.peer, engine)
-        features = model.features([Response(*(x[:n] for x in each)) for each in responses])
+        costs = engine.teach(model.layers, responses, n, self.objective, self.peer, self.threshold)
+
+        features = model.features(responses)[:n]
         model.centre.add_(features.mean(dim=0), alpha=0.1)  # A running mean of the raw features.
-        return {"layers": costs, "readout": train_readout(model, features, labels)[1]}
+        _, readout_cost = engine.teach_readout(model.readout, features, labels)
+        return {"layers": costs, "readout": readout_cost}

@@ -4,8 +4,10 @@ Tensors are pass × example × unit, with one pass for each label that is tried.
 has not yet reached has a single pass, so it is computed once, and broadcasting shares it.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
@@ -13,24 +15,27 @@ import torch
 from torch import Tensor, nn
 
 from fflib.core.labels import one_hot
-from fflib.core.layers import Response, normalise, random_weights
+from fflib.core.layers import Layer, Response, normalise, random_weights
+from fflib.core.model import GoodnessModel, LayerSetting
 from fflib.core.negatives import Negatives, hard_negatives
-from fflib.core.network import Network
-from fflib.core.operations import Engine
-from fflib.core.optimisers import Stepper
-from fflib.core.rule import gradient
-from fflib.core.step import LocalLearning, train_readout
+from fflib.core.plain import PLAIN, Engine
+from fflib.core.step import LocalLearning
 from fflib.data.arrays import Dataset
+from fflib.engine import recurrent as shortcut
 from fflib.errors import InputError
-from fflib.methods.masks import no_label
 
 ITERATIONS = 8  # in training
 SCORED = (3, 5)  # the first and the last iteration whose goodness classifies, counting from 1
 
 
+def in_every_pass(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    """Apply a function that takes one row for each example."""
+    return function(x.flatten(0, 1)).unflatten(0, x.shape[:2])
+
+
 def direction(x: Tensor) -> Tensor:
     """`normalise`, in every pass. It lets no gradient through, to a neighbour or to the past."""
-    return normalise(x.detach().flatten(0, -2)).view_as(x)
+    return in_every_pass(normalise, x.detach())
 
 
 class Moment(NamedTuple):
@@ -38,23 +43,26 @@ class Moment(NamedTuple):
 
     below: Tensor  # the normalised states that it read
     above: Tensor
-    bottom_up: Tensor  # their weighted sums
+    bottom_up: Tensor  # their weighted sums, of which the first has the bias
     top_down: Tensor
     activities: Tensor
-
-    @property
-    def goodness(self) -> Tensor:
-        return torch.linalg.vector_norm(self.activities, dim=-1).square()
+    goodness: Tensor
 
 
-class RecurrentNetwork(Network):
+def answer(layer: Layer, z: Tensor) -> tuple[Tensor, Tensor]:
+    """A layer's activities and goodness, from its sums."""
+    a = in_every_pass(layer.activation, z)
+    return a.flatten(2), in_every_pass(layer.goodness, a)
+
+
+class RecurrentNetwork(GoodnessModel):
     """Hidden layers between an image at the bottom and a label at the top.
 
     `top_down[i]` leads into `layers[i]` from above, so the last of them carries the label. With a
     `sign` of -1, it is low goodness that marks real data.
     """
 
-    methods = ("fast", "slow")
+    methods, classify = ("fast", "slow"), "slow"
     damping = 0.3  # the share of its old state that a layer keeps
 
     def __init__(
@@ -65,55 +73,82 @@ class RecurrentNetwork(Network):
         first_read: int = 1,
         sign: int = 1,
         generator: torch.Generator | None = None,
+        layer: LayerSetting = Layer,
     ) -> None:
-        super().__init__(shape, classes, widths, no_label, first_read, "slow", generator)
-        del self.arguments["encoding"], self.arguments["classify"]
-        self.sign = self.arguments["sign"] = sign
+        super().__init__(shape, classes, widths, first_read, layer, sign=sign)
+        self.add_layers(math.prod(shape), generator)
+        if any(type(each).forward is not Layer.forward for each in self.layers):
+            raise InputError(
+                "the recurrent network never calls a layer's forward; override sums, activation "
+                "or goodness instead"
+            )
+        self.sign, self.readout = sign, self.blank_readout()
         self.top_down: Any = nn.ParameterList(
             random_weights(above, width, generator)
-            for width, above in pairwise([*widths, len(classes)])
+            for width, above in pairwise([*(each.width for each in self.layers), len(classes)])
         )
 
-    def start(self, images: Tensor) -> tuple[list[Response], Tensor]:
-        """One bottom-up pass with no label, and the image's product, which will never change."""
-        x, responses, products = images.flatten(1), [], []
-        for layer in self.layers:
-            inputs = direction(x)
-            products.append(inputs @ layer.weight)
-            x = torch.relu(products[-1] + layer.bias)
-            responses.append(Response(inputs, x, x.square().sum(dim=1)))
-        return responses, products[0]
+    def connections(self, engine: Engine) -> tuple[list[Any], list[Any], Any]:
+        """The functions that weigh each layer's input from below and from above, and `answer`."""
+        if shortcut.suits(engine, self):
+            return shortcut.connections(engine, self)
+        downward = [partial(torch.matmul, other=weight) for weight in self.top_down]
+        return [layer.sums for layer in self.layers], downward, answer
+
+    def start(self, images: Tensor, engine: Engine = PLAIN) -> tuple[list[Response], Tensor]:
+        """One bottom-up pass with no label, and the image's sums, which will never change."""
+        x, responses, sums = images.flatten(1), [], []
+        for layer, weigh in zip(self.layers, self.connections(engine)[0]):
+            h = normalise(x.detach())
+            sums.append(weigh(h))
+            a = layer.activation(sums[-1])
+            responses.append(Response(h, x := a.flatten(1), layer.goodness(a)))
+        return responses, sums[0]
 
     def settle(
-        self, responses: Sequence[Response], from_image: Tensor, codes: Tensor
+        self,
+        responses: Sequence[Response],
+        from_image: Tensor,
+        codes: Tensor,
+        engine: Engine = PLAIN,
     ) -> Iterator[list[Moment]]:
         """From a `start`, iterate for ever under some label codes: pass × example × class."""
+        upward, downward, respond = self.connections(engine)
         image, label = responses[0].inputs[None], direction(codes.to(self.readout.dtype))
-        from_label = label @ self.top_down[-1]
+        from_label = in_every_pass(downward[-1], label)
         states = [response.activities[None] for response in responses]
-        # Rounded to the products' precision once, and not in every iteration.
-        upward = [layer.weight.to(from_image.dtype) for layer in islice(self.layers, 1, None)]
-        downward = [weight.to(from_image.dtype) for weight in self.top_down]
         while True:
             h = [direction(state) for state in states]  # All layers read before any changes.
-            up = [from_image[None], *(x @ weight for x, weight in zip(h, upward))]
-            down = [*(x @ weight for x, weight in zip(h[1:], downward)), from_label]
-            new = [torch.relu(u + layer.bias + v) for layer, u, v in zip(self.layers, up, down)]
-            yield list(map(Moment, [image, *h], [*h[1:], label], up, down, new))
-            states = [a.lerp(state, self.damping) for a, state in zip(new, states)]
+            up = [from_image[None], *map(in_every_pass, upward[1:], h)]
+            down = [*map(in_every_pass, downward, h[1:]), from_label]
+            moments = []
+            for layer, below, above, u, v in zip(
+                self.layers, [image, *h], [*h[1:], label], up, down
+            ):
+                a, goodness = respond(layer, u + v.unflatten(-1, u.shape[2:]))
+                moments.append(Moment(below, above, u.flatten(2), v, a, goodness))
+            yield moments
+            states = [m.activities.lerp(state, self.damping) for m, state in zip(moments, states)]
 
-    def score_batch(self, images: Tensor, method: str, engine: Engine) -> Tensor:
-        with engine.autocast():
-            responses, from_image = self.start(images)
-        if method == "fast":
-            return self.features(responses) @ self.readout.T
+    def scored(self, images: Tensor, codes: Tensor, engine: Engine) -> tuple[list[Moment], Tensor]:
+        """The last scored iteration, and the mean goodness: layer × pass × example."""
+        iterations, tables = self.settle(*self.start(images, engine), codes, engine), []
+        for moments in islice(iterations, SCORED[0] - 1, SCORED[1]):
+            tables.append(torch.stack(torch.broadcast_tensors(*(m.goodness for m in moments))))
+        return moments, torch.stack(tables).mean(dim=0)
+
+    def respond(self, images: Tensor, labels: Tensor | None, /) -> list[Response]:
+        """With no label, the bottom-up pass. With labels, the goodness that classifies."""
+        if labels is None:
+            return self.start(images)[0]
+        moments, table = self.scored(images, one_hot(labels[None], len(self.classes)), PLAIN)
+        return [Response(m.below[0], m.activities[0], row[0]) for m, row in zip(moments, table)]
+
+    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+        if classify == "fast":
+            return self.features(self.start(images, engine)[0]) @ self.readout.T
         every_label = torch.eye(len(self.classes), device=images.device)[:, None]
-        with engine.autocast():
-            scored = islice(
-                self.settle(responses, from_image, every_label), SCORED[0] - 1, SCORED[1]
-            )
-            totals: Any = [sum(each.goodness for each in moments[self.read]) for moments in scored]
-        return self.sign * torch.stack(totals).mean(dim=0).T
+        return self.sign * self.scored(images, every_label, engine)[1][self.read].sum(dim=0).T
 
 
 def agreement(bottom_up: Tensor, top_down: Tensor) -> Tensor:
@@ -125,26 +160,16 @@ def agreement(bottom_up: Tensor, top_down: Tensor) -> Tensor:
     return 2 * (u * v).mean(dim=(1, 2)) / (u * u + v * v).mean(dim=(1, 2)).clamp_min(1e-12)
 
 
-def over_time(tensors: Sequence[Tensor]) -> Tensor:
-    """Stack as pass × iteration × example × unit. The image and the label need one iteration."""
-    changing = tensors[0] is not tensors[-1]
-    return torch.stack(torch.broadcast_tensors(*(tensors if changing else tensors[:1])), dim=1)
-
-
-def add_gradient(
-    weight: nn.Parameter, inputs: Tensor, deltas: Tensor, c: Tensor, pull: Tensor, engine: Engine
-) -> None:
-    """Add `inputsᵀ deltas`, and peer normalisation's `pull` on the mean positive input."""
-    # Rows that share an input add up their deltas first: the image takes one product, not 14.
-    rows = inputs.shape[:-1]
-    deltas = deltas.sum_to_size(*rows, len(pull)).flatten(0, -2)
-    pick = engine.rows(c.abs().sum_to_size(rows).flatten())
-    mean_input = inputs[0].mean(dim=(0, 1))
-    engine.add_product(
-        gradient(weight),
-        torch.cat([pick(inputs.flatten(0, -2)), mean_input[None]]),
-        torch.cat([pick(deltas), pull[None]]),
+def as_response(history: Sequence[Moment]) -> Response:
+    """One layer's iterations as one large batch, with the positive pass first."""
+    sums = [moment.bottom_up + moment.top_down for moment in history]
+    z, a, goodness = (
+        torch.stack(parts, dim=1).flatten(0, 2)
+        for parts in (sums, [m.activities for m in history], [m.goodness for m in history])
     )
+    response = Response(history[0].below, a, goodness)
+    response.sums = z
+    return response
 
 
 @dataclass(frozen=True)
@@ -171,54 +196,39 @@ class Recurrent(LocalLearning):
             )
 
     def build(self, data: Dataset, generator: torch.Generator) -> RecurrentNetwork:
-        return RecurrentNetwork(
-            data.shape, data.classes, self.widths, self.first_read, self.sign, generator
-        )
+        settings = self.widths, self.first_read, self.sign, generator, self.layer
+        return RecurrentNetwork(data.shape, data.classes, *settings)
 
-    def optimisers(self, model: Any) -> list[Stepper]:
+    def optimisers(self, model: Any) -> list[torch.optim.Optimizer]:
         hidden = [*model.layers.parameters(), *model.top_down]
         return [self.optimiser(hidden), self.readout_optimiser([model.readout])]
 
-    @torch.no_grad()
+    @torch.enable_grad()
     def gradients(
-        self,
-        model: RecurrentNetwork,
-        images: Tensor,
-        labels: Tensor,
-        engine: Engine,
-        generator: torch.Generator,
+        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
     ) -> dict[str, Tensor]:
-        with engine.autocast():
-            responses, from_image = model.start(images)
-        logits, readout_cost = train_readout(model, model.features(responses), labels)
+        responses, from_image = model.start(images, engine)
+        logits, readout_cost = engine.teach_readout(
+            model.readout, model.features(responses), labels
+        )
         wrong = self.negatives(logits, labels, generator).reshape(-1, len(labels))
         codes = one_hot(torch.cat([labels[None], wrong]), len(model.classes))
         # The label descends one layer in each iteration. Until it is down, there is no contrast.
-        iterations = model.settle(responses, from_image, codes)
-        with engine.autocast():
-            film = list(islice(iterations, len(model.layers) - 1, ITERATIONS))
+        iterations = model.settle(responses, from_image, codes, engine)
+        film = list(islice(iterations, len(model.layers) - 1, ITERATIONS))
         costs = self.contrast(model, film, engine)
-        last = [agreement(m.bottom_up.to(logits), m.top_down.to(logits)) for m in film[-1]]
-        return {"layers": costs, "readout": readout_cost, "agreement": torch.stack(last)}
+        last = torch.stack([agreement(m.bottom_up, m.top_down) for m in film[-1]])
+        return {"layers": costs, "readout": readout_cost, "agreement": last.detach()}
 
-    def contrast(
-        self, model: RecurrentNetwork, film: Sequence[Sequence[Moment]], engine: Engine
-    ) -> Tensor:
+    def contrast(self, model: Any, film: Sequence[Sequence[Moment]], engine: Engine) -> Tensor:
         """Give every layer its gradients from these iterations, and return its cost."""
-        histories, widths = list(zip(*film)), [layer.width for layer in model.layers]
-        table = torch.stack([torch.cat([m.goodness for m in each], dim=1) for each in histories])
-        if self.sign < 0:  # The objective sees the goodness mirrored in the threshold.
-            table = torch.stack([2 * width - goodness for width, goodness in zip(widths, table)])
-        losses, slopes = engine.slopes(self.objective, table, widths)
-        slopes = self.sign * slopes / losses.shape[1]
+        histories, rows = list(zip(*film)), len(film) * film[0][0].goodness.shape[1]
+        settings = self.objective if self.sign > 0 else self.mirrored, self.peer, self.threshold
+        if shortcut.suits(engine, model):
+            return shortcut.teach(engine, model, histories, *settings)
+        return engine.teach(model.layers, list(map(as_response, histories)), rows, *settings)
 
-        for layer, top_down, history, slope in zip(model.layers, model.top_down, histories, slopes):
-            below, above, _, _, activities = zip(*history)
-            a = torch.stack(activities, dim=1)
-            c = slope.view(a.shape[:-1])
-            m = layer.mean_activity.lerp_(a[0].mean(dim=(0, 1)), 0.1)
-            deltas, pull = a.mul_(c[..., None]), self.peer * (m - m.mean())
-            add_gradient(layer.weight, over_time(below), deltas, c, pull, engine)
-            add_gradient(top_down, over_time(above), deltas, c, pull, engine)
-            gradient(layer.bias).add_(deltas.sum(dim=(0, 1, 2)) + pull)
-        return losses.mean(dim=1)
+    def mirrored(self, positive: Tensor, negative: Tensor, width: Tensor) -> Tensor:
+        """The objective, on each goodness reflected in the threshold."""
+        mirror = 2 * width if negative.ndim == 2 else 2 * width[:, None]
+        return self.objective(2 * width - positive, mirror - negative, width)

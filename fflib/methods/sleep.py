@@ -9,18 +9,17 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from fflib.core.layers import goodness
-from fflib.core.negatives import draw
 from fflib.core.network import Network
-from fflib.core.operations import Engine
-from fflib.core.rule import add_gradients
-from fflib.core.step import ForwardForward, train_readout
+from fflib.core.objectives import Objective
+from fflib.core.plain import Engine
+from fflib.core.step import ForwardForward
 from fflib.data.arrays import Dataset
-from fflib.errors import require_count
+from fflib.errors import InputError, require_count
 
 
 def own_guesses(logits: Tensor, labels: Tensor, generator: torch.Generator) -> Tensor:
     """Draw a label as the read-out would. A sleeper has no teacher, so it may be the true one."""
-    return draw(logits.softmax(dim=1), generator)
+    return torch.multinomial(logits.softmax(dim=1).nan_to_num(1), 1, generator=generator).flatten()
 
 
 def same_labels(logits: Tensor, labels: Tensor, generator: torch.Generator) -> Tensor:
@@ -31,6 +30,14 @@ def same_labels(logits: Tensor, labels: Tensor, generator: torch.Generator) -> T
 def intact(images: Tensor, generator: torch.Generator) -> Tensor:
     """For negatives in which the label is wrong, and the image is left alone."""
     return images
+
+
+def has_two_terms(objective: Objective, widths: tuple[int, ...]) -> bool:
+    """Whether a change in the positive goodness does the same, whatever the negative one is."""
+    width = torch.tensor(widths, dtype=torch.float64)[:, None]
+    low, high = 0.9 * width, 1.2 * width
+    changes = [objective(high, each, width) - objective(low, each, width) for each in (low, high)]
+    return torch.allclose(changes[0], changes[1], atol=1e-6)
 
 
 class Sleeper(Network):
@@ -63,34 +70,39 @@ class Phases(ForwardForward):
         super().__post_init__()
         require_count("awake", self.awake)
         require_count("asleep", self.asleep, least=0)
+        if not has_two_terms(self.objective, self.widths):
+            raise InputError(
+                "this objective compares the two passes, and a step of sleep sees only one; use a "
+                "positive term plus a negative one, such as threshold_loss"
+            )
 
-    def build(self, data: Dataset, generator: torch.Generator) -> Sleeper:
-        plain = super().build(data, generator)
-        model = Sleeper(**plain.arguments, generator=torch.Generator())
-        model.load_state_dict(plain.state_dict(), strict=False)  # A seed gives the usual start.
-        return model
+    def build(
+        self, data: Dataset, generator: torch.Generator, network: Any = Sleeper, **more: Any
+    ) -> Any:
+        return super().build(data, generator, network, **more)
 
-    @torch.inference_mode()
+    @torch.enable_grad()
     def gradients(
         self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
     ) -> dict[str, Tensor]:
         # `awake` stays a tensor, and `where` does the choosing: an `if` would stall a GPU.
-        awake, n = model.clock < self.awake, len(labels)
+        awake = model.clock < self.awake
         model.clock.add_(1).remainder_(self.awake + self.asleep)
 
-        features = model.features(model.passes(images, engine)(None))
-        logits = features @ model.readout.T
-        train_readout(model, features * awake, labels)  # Asleep, the read-out learns nothing.
+        logits = model.fast(engine.passes(model, images))
+        readout_cost = cross_entropy(logits, labels)
+        (awake * readout_cost).backward()  # Asleep, the read-out learns nothing.
 
         shown = images.where(awake, self.corrupt(images, generator))
-        said = labels.where(awake, self.negatives(logits, labels, generator))
-        responses = model.passes(shown, engine)(said)
+        said = labels.where(awake, self.negatives(logits.detach(), labels, generator))
+        responses = engine.passes(model, shown)(said)
 
-        # The slopes of these rows as positive data and as negative data. The phase picks one.
-        table = goodness(responses)[:, None].repeat(1, 2, 1)
-        _, slopes = engine.slopes(self.objective, table, self.widths)
-        coefficients = slopes[:, :n].where(awake, slopes[:, n:]) / n
-        for layer, response, c in zip(model.layers, responses, coefficients):
-            # Peer normalisation acts in both phases, so at half strength.
-            add_gradients(layer, response, c, n, self.peer / 2, engine)
-        return {"readout": cross_entropy(logits, labels), "goodness": table[:, 0].mean(dim=1)}
+        def one_term(table: Tensor, _: Tensor, width: Tensor) -> Tensor:
+            """Awake, these rows are the positive data. Asleep, they are the negative."""
+            fixed = table.detach()
+            return self.objective(table.where(awake, fixed), fixed.where(awake, table), width)
+
+        # Peer normalisation acts in both phases, so at half strength.
+        engine.teach(model.layers, responses, len(labels), one_term, self.peer / 2, self.threshold)
+        mean_goodness = goodness(responses).mean(dim=1)
+        return {"readout": readout_cost.detach(), "goodness": mean_goodness.detach()}

@@ -3,6 +3,8 @@
 A setting that no source states was chosen on the validation set, unless its page says otherwise.
 """
 
+from typing import Any
+
 from fflib.studies import (
     algorithm,
     analog,
@@ -32,3 +34,12 @@ STUDIES = [
     beyond,
     handwriting,
 ]
+
+
+def claims() -> list[dict[str, Any]]:
+    """Each claim beside what was measured, and the verdict.
+
+    An entry has the claim's `id`, `section`, wording (`claim`) and figure (`claimed`); the
+    `records` that test it; and `measured`, `spread`, `seeds`, `finding` and `verdict`.
+    """
+    return [claim.row() for study in STUDIES for claim in study.CLAIMS]

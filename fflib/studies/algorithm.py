@@ -3,9 +3,9 @@
 from statistics import mean
 
 from fflib.core.optimisers import Adam, Momentum
+from fflib.core.recipe import Recipe
 from fflib.core.step import ForwardForward
 from fflib.experiments.flops import megaflops
-from fflib.experiments.recipe import Recipe
 from fflib.experiments.records import record
 from fflib.experiments.verdicts import Finding, comparison, recorded_errors, spread
 from fflib.methods.backprop import Backprop

@@ -1,7 +1,7 @@
 """Chapter 3's baselines: what backpropagation reaches on MNIST."""
 
+from fflib.core.recipe import Recipe
 from fflib.data.augment import dropout
-from fflib.experiments.recipe import Recipe
 from fflib.methods.backprop import Backprop
 from fflib.studies.parts import add, error_rate
 

@@ -5,8 +5,8 @@ from functools import partial
 from fflib.core.labels import loud
 from fflib.core.objectives import Softmax, SymBa
 from fflib.core.optimisers import Adam, rise_then_fall
+from fflib.core.recipe import Recipe
 from fflib.data.augment import dropout, warp
-from fflib.experiments.recipe import Recipe
 from fflib.methods.backprop import Backprop
 from fflib.methods.gates import Gates
 from fflib.studies.algorithm import THESIS

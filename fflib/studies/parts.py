@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fflib.experiments.recipe import Recipe
+from fflib.core.recipe import Recipe
 from fflib.experiments.records import RECORDS
 from fflib.experiments.verdicts import (
     Finding,
@@ -12,8 +12,7 @@ from fflib.experiments.verdicts import (
     comparison,
     recorded_errors,
 )
-
-RECIPES: dict[str, Recipe] = {}
+from fflib.runs.catalogue import RECIPES
 
 
 def add(name: str, description: str, base: Recipe, **changes: Any) -> Recipe:

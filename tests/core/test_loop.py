@@ -6,8 +6,13 @@ import pytest
 import torch
 
 import fflib
-from fflib.core.loop import Plan
 from fflib.data.augment import jitter
+
+
+class Smooth(fflib.Layer):
+    def activation(self, z):
+        return torch.nn.functional.softplus(z)
+
 
 OTHER_SETTINGS = [
     ("epochs", 3),
@@ -17,6 +22,8 @@ OTHER_SETTINGS = [
     ("augment", jitter),
     ("widths", [30, 20, 21]),
     ("objective", lambda positive, negative, width: (negative - positive + 1).relu()),
+    ("layer", Smooth),
+    ("threshold", 0.5),
     ("peer", 0.0),
     ("first_read", 1),
     ("optimiser", fflib.Momentum(0.02)),
@@ -40,8 +47,8 @@ def test_each_setting_changes_the_result(tiny, digits, name, value):
 
 
 def test_that_list_has_every_setting():
-    names = {field.name for field in fields(Plan) + fields(fflib.recipe("thesis").method)}
-    assert names - {"method"} == dict(OTHER_SETTINGS).keys()
+    names = {field.name for field in fields(fflib.Recipe) + fields(fflib.recipe("thesis").method)}
+    assert names - {"method", "name", "description", "data", "seeds"} == dict(OTHER_SETTINGS).keys()
 
 
 @pytest.mark.parametrize(
@@ -116,7 +123,8 @@ def test_momentum_that_dies_away_never_turns_denormal(tiny, digits):
     smallest = []
 
     def watch(images, generator):
-        if (momentum := run.model.layers[0].weight.grad) is not None:
+        state = run._learner.optimisers[0].state[run.model.layers[0].weight]
+        if (momentum := state.get("velocity")) is not None:
             smallest.append(momentum[-1].abs().where(momentum[-1] != 0, 1).min())
         return images
 

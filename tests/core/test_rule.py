@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy, one_hot, softplus
 import fflib
 from fflib.core.labels import class_patterns, loud
 from fflib.core.objectives import Softmax, SoftThreshold, SymBa
-from fflib.core.operations import PLAIN
+from fflib.core.plain import PLAIN
 from fflib.data.arrays import Split
 from fflib.engine.cpu import FastEngine
 from fflib.methods.collaboration import collaborative_loss, cumulative_loss

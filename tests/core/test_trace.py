@@ -1,6 +1,7 @@
 """Twelve training steps recorded from Hinton's own program, replayed through ours."""
 
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,11 +9,10 @@ import torch
 
 import fflib
 from fflib.core.loop import Learner
-from fflib.core.negatives import wrong_label_probabilities
-from fflib.core.operations import PLAIN
+from fflib.core.plain import PLAIN
 from fflib.data.arrays import Split
 from fflib.engine.cpu import FastEngine
-from fflib.experiments.baseline import PlainAutograd
+from fflib.experiments.yardstick import PlainAutograd
 
 TRACE = Path(__file__).parent.parent / "data" / "hinton_trace.npz"
 
@@ -31,7 +31,9 @@ def replay(recipe, engine):
     drawn = iter(trace["negative_labels"].flatten(0, 1))
 
     def his_negatives(logits, labels, generator):
-        distributions.append(wrong_label_probabilities(logits, labels))
+        with mock.patch("torch.multinomial") as draw:
+            fflib.hard_negatives(logits, labels, generator)
+        distributions.append(draw.call_args.args[0])
         return next(drawn)
 
     def our_schedule(elapsed, epochs, schedule=recipe.schedule):

@@ -1,19 +1,18 @@
 """The fast engine, judged by the plain one. book/manual/engine.md states these tolerances."""
 
 import copy
+import subprocess
+import sys
 
 import pytest
 import torch
 
 import fflib
-from fflib.core.layers import Layer, goodness
-from fflib.core.operations import PLAIN
-from fflib.engine import choose_engine
-from fflib.engine.cpu import FastEngine, best_precision
-from fflib.engine.forward import ONEDNN_BFLOAT16
-
-HAS_BFLOAT16 = not ONEDNN_BFLOAT16 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
-BFLOAT16 = pytest.mark.skipif(not HAS_BFLOAT16, reason="this processor cannot emulate bfloat16")
+from fflib.core.layers import goodness
+from fflib.core.loop import Learner
+from fflib.core.plain import PLAIN
+from fflib.engine import choose_engine, processor
+from fflib.engine.cpu import FastEngine
 
 
 @pytest.fixture(scope="module", params=["untrained", "trained"])
@@ -29,9 +28,10 @@ def relative_error(fast, plain):
 
 @pytest.mark.parametrize(
     ("precision", "on_goodness", "on_updates"),
-    [(torch.float32, 1e-5, 1e-3), pytest.param(torch.bfloat16, 2e-3, 1e-1, marks=BFLOAT16)],
+    [(torch.float32, 1e-5, 1e-3), (torch.bfloat16, 2e-3, 1e-1)],
 )
-def test_one_step_agrees_at_full_size(model, digits, precision, on_goodness, on_updates):
+@pytest.mark.parametrize("compiled", [True, False], ids=["numba", "torch"])
+def test_one_step_agrees_at_full_size(model, digits, compiled, precision, on_goodness, on_updates):
     images, labels = digits.validation
     wrong = model.scores(images).scatter(1, labels[:, None], -torch.inf).argmax(dim=1)
     method = fflib.recipe("thesis", negatives=lambda *_: wrong).method
@@ -43,7 +43,7 @@ def test_one_step_agrees_at_full_size(model, digits, precision, on_goodness, on_
             table = goodness(twin.passes(images, engine)(labels, wrong))
         return table, [parameter.grad for parameter in twin.parameters()]
 
-    fast, plain = outcome(FastEngine(precision)), outcome(PLAIN)
+    fast, plain = outcome(FastEngine(precision, compiled)), outcome(PLAIN)
     assert relative_error(fast[0], plain[0]) < on_goodness
     assert max(map(relative_error, fast[1], plain[1])) < on_updates
 
@@ -60,27 +60,56 @@ def test_both_engines_learn_equally_well(mnist):
     assert fast == pytest.approx(plain, abs=0.5)
 
 
-def test_without_the_instructions_it_picks_float32(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    assert best_precision() == torch.float32
-    assert choose_engine("fast", torch.device("cpu")) == FastEngine(torch.float32)
+@pytest.mark.parametrize("compiled", [True, False], ids=["numba", "torch"])
+@pytest.mark.parametrize(("precision", "tolerance"), [(torch.float32, 2e-3), (torch.bfloat16, 0.1)])
+@pytest.mark.parametrize(
+    ("name", "batch_size"),
+    [("thesis", 8), ("thesis", 100), ("masks", 50), ("recurrent", 20), ("sleep-heavy-4", 20)],
+)
+def test_fused_steps_move_the_weights_as_plain_ones_do(
+    name, batch_size, precision, tolerance, compiled, digits
+):
+    recipe = fflib.recipe(name, widths=[210, 150], batch_size=batch_size)
+    if name != "masks":
+        recipe = recipe.but(negatives=lambda logits, labels, _: (labels + 1) % 10)
+    start = recipe.method.build(digits, torch.Generator().manual_seed(0))
+
+    def moves(engine):
+        model = copy.deepcopy(start)
+        Learner(recipe, model, engine).run_epoch(*(x[: 3 * batch_size] for x in digits.train))
+        return [now - then for now, then in zip(model.parameters(), start.parameters())]
+
+    fast, plain = moves(FastEngine(precision, compiled)), moves(PLAIN)
+    assert max(map(relative_error, fast, plain)) < tolerance
 
 
-def test_it_works_without_onednn(monkeypatch, digits):
-    for flag in ("forward.ONEDNN_FLOAT32", "forward.ONEDNN_BFLOAT16", "cpu.ONEDNN_BFLOAT16"):
-        monkeypatch.setattr(f"fflib.engine.{flag}", False)
+@pytest.mark.parametrize(
+    ("instructions", "products", "picked"),
+    [(True, True, torch.bfloat16), (False, True, torch.float32), (True, False, torch.float32)],
+)
+def test_bfloat16_needs_the_instructions_and_onednn(monkeypatch, instructions, products, picked):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: instructions)
+    monkeypatch.setitem(processor.BY_ONEDNN, torch.bfloat16, products)
+    assert choose_engine("fast", torch.device("cpu")).precision == picked
+
+
+@pytest.mark.parametrize("onednn", [False, processor.ONEDNN])
+def test_it_works_with_and_without_onednn(monkeypatch, digits, onednn):
+    monkeypatch.setitem(processor.BY_ONEDNN, torch.float32, onednn)
     model, images = fflib.pretrained(), digits.test.images[:10]
-    fast = model.scores(images, "slow", FastEngine(best_precision()))
+    fast = model.scores(images, "slow", FastEngine(torch.float32, compiled=False))
     assert relative_error(fast, model.scores(images, "slow")) < 1e-5
 
 
-def test_a_layer_of_the_users_own_runs_as_written():
-    class Doubled(Layer):
-        def forward(self, x):
-            return super().forward(x)._replace(goodness=torch.full((len(x),), 2.0))
-
-    [response] = FastEngine(torch.float32).forward([Doubled(5, 4)])([torch.ones(3, 5)])
-    assert response.goodness.tolist() == [2, 2, 2]
+def test_it_learns_with_torch_alone():
+    program = """
+import sys
+sys.modules["numba"] = None
+import fflib
+run = fflib.train("thesis", widths=[100, 100], epochs=1, device="cpu")
+assert run.history[0]["validation_error"] < 15 and "llvmlite" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.parametrize(

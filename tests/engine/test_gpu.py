@@ -35,12 +35,14 @@ class StayOnDevice(TorchDispatchMode):
 
 
 def epoch_without_values(recipe, digits, monkeypatch, engine=None):
-    streams = []
+    engine, streams = engine or choose_engine("fast", torch.device("cuda")), []
+    # An engine probes the core on the CPU, once in a process and before its first step.
+    spare = recipe.method.build(digits, torch.Generator())
+    Learner(recipe, spare, engine).run_epoch(*(part[:4] for part in digits.train))
     monkeypatch.setattr(
         "fflib.core.loop.random_stream", lambda seed, epoch, device: streams.append(device)
     )
     monkeypatch.setattr(sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", id)
-    engine = engine or choose_engine("fast", torch.device("cuda"))
     model = recipe.method.build(digits, torch.Generator()).to(META)
     learner = Learner(recipe, model, engine)
     images, labels = (part[:250].to(META) for part in digits.train)

@@ -1,13 +1,18 @@
+import gzip
+import inspect
 import json
+import textwrap
 from pathlib import Path
 
 import pytest
 
 import fflib
+from fflib.data.arrays import as_images
 from fflib.experiments import records
 from fflib.experiments.flops import megaflops
 from fflib.experiments.reproduce import missing_jobs, reproduce
 from fflib.experiments.verdicts import against_claim, comparison, tolerance
+from fflib.methods.sleep import Phases
 
 DATA = Path(__file__).parent.parent / "data"
 RECORDED = sorted(p.stem for p in records.RECORDS.glob("*.json") if "timings" not in p.stem)
@@ -30,12 +35,68 @@ def test_new_settings_or_new_behaviour_make_a_record_stale(monkeypatch):
     assert records.staleness(content, recipe) == ["the code now gives another fingerprint"]
 
 
-def test_a_record_of_format_1_still_opens_and_a_newer_one_is_refused(tmp_path):
-    content = fflib.record("record-1", DATA)
+def stale(names):
+    return [name for name in names if records.staleness(fflib.record(name), fflib.recipe(name))]
+
+
+def edit(monkeypatch, function, old, new):
+    """Change a function's source, as a slip in an editor would."""
+    function = inspect.unwrap(function)
+    source, names = textwrap.dedent(inspect.getsource(function)), dict(function.__globals__)
+    assert old in source
+    exec(source.replace(old, new), names)
+    monkeypatch.setattr(function, "__code__", inspect.unwrap(names[function.__name__]).__code__)
+
+
+def test_a_flipped_sleep_gradient_makes_every_record_that_sleeps_stale(monkeypatch):
+    sleepers = [name for name in RECORDED if getattr(fflib.recipe(name).method, "asleep", 0)]
+    edit(monkeypatch, Phases.gradients, "(awake, table)", "(awake, 2 * fixed - table)")
+    assert len(sleepers) > 10 and stale([*sleepers, "thesis"]) == sleepers
+
+
+def test_so_does_deleting_the_warm_up(monkeypatch):
+    warmed = [name for name in RECORDED if fflib.recipe(name).schedule is fflib.rise_then_fall]
+    edit(monkeypatch, fflib.rise_then_fall, "done / 0.05", "1")
+    assert len(warmed) > 10 and stale([*warmed, "thesis"]) == warmed
+
+
+def test_so_does_dividing_the_pixels_by_25(monkeypatch):
+    edit(monkeypatch, as_images, "/= 255", "/= 25")
+    assert stale(RECORDED) == RECORDED
+
+
+def test_so_does_other_data(idx_folder):
+    recipe = fflib.recipe("thesis", data=str(idx_folder))
+    content, path = records.new_record(recipe), idx_folder / "t10k-images-idx3-ubyte.gz"
+    assert records.staleness(content, recipe) == []
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes())[:-1] + b"\1"))
+    assert records.staleness(content, recipe) == ["the data differs"]
+
+
+def test_a_fresh_record_of_format_1_is_upgraded_and_not_retrained(tmp_path):
+    old = fflib.record("record-1", DATA)
+    recipe = fflib.recipe("thesis", widths=[50, 50], epochs=1, seeds=1)
+    assert records.staleness(old, recipe) == []
+    records.write_record(tmp_path, old)
+    [new] = reproduce([recipe], out=tmp_path)
+    assert (new["format"], new["seeds"]) == (records.VERSION, old["seeds"])
+    assert records.staleness(new, recipe) == []
+    assert records.staleness(old, recipe.but(threshold=2))[0] == "threshold 1.0, not 2"
+
+
+def test_a_seed_that_format_1_began_is_found(tmp_path):
+    recipe, folder = fflib.recipe("thesis"), tmp_path / ".runs" / "thesis-0-dc7be918"
+    folder.mkdir(parents=True)
+    assert missing_jobs(recipe, records.new_record(recipe), tmp_path)[0].folder == folder
+
+
+@pytest.mark.parametrize("name", ["record-1", "record-2"])
+def test_a_released_record_still_opens_and_a_newer_one_is_refused(name, tmp_path):
+    content = fflib.record(name, DATA)
     assert len(content["seeds"][0]["misclassified"]) == round(
         100 * content["seeds"][0]["test_error"]
     )
-    (tmp_path / "new.json").write_text(json.dumps(content | {"format": 2}))
+    (tmp_path / "new.json").write_text(json.dumps(content | {"format": records.VERSION + 1}))
     with pytest.raises(fflib.InputError, match="newer"):
         fflib.record("new", tmp_path)
 
@@ -77,7 +138,7 @@ def test_counted_flops_match_the_closed_form():
     ours, twin = (megaflops(fflib.recipe(name)) for name in ("thesis", "thesis-backprop"))
     assert ours.classify * 1e6 == pytest.approx(layers + 40_000)
     assert twin.classify * 1e6 == pytest.approx(layers + 20_000)
-    # Three passes, two updates, and a row in each batch of 100 for peer normalisation.
-    assert ours.train * 1e6 == pytest.approx(5.01 * layers + 2 * 40_000)
+    # Three passes and two updates. Peer normalisation takes a dot product in each layer.
+    assert ours.train * 1e6 == pytest.approx(5 * layers + 2 * 40_000, abs=60)
     # No gradient is passed down to the pixels.
     assert twin.train * 1e6 == pytest.approx(3 * (layers + 20_000) - 2 * 784 * 1000)

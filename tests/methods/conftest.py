@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from fflib.core.operations import PLAIN
+from fflib.core.plain import PLAIN
 from fflib.engine.cpu import FastEngine
 
 

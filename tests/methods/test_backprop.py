@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 import fflib
-from fflib.core.operations import PLAIN
+from fflib.core.plain import PLAIN
 from fflib.methods.backprop import Backprop
 
 

@@ -2,7 +2,7 @@ import torch
 from torch.nn.functional import conv2d, pad, softplus
 
 from fflib.core.layers import forward_pass
-from fflib.core.operations import PLAIN
+from fflib.core.plain import PLAIN
 from fflib.methods.masks import Unsupervised, blur, hybrids
 
 

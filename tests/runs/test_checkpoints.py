@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import fflib
-from fflib.experiments import files
+from fflib.runs import files
 
 DATA = Path(__file__).parent.parent / "data"
 

@@ -9,9 +9,12 @@ from torch import Tensor
 
 from fflib.core.classifier import Classifier
 from fflib.core.labels import beside, class_patterns, loud, overlay
+from fflib.core.layers import Layer
+from fflib.core.model import LayerSetting
+from fflib.core.recipe import describe
 from fflib.errors import InputError, require_choice
-from fflib.experiments.files import read_tensors, write_tensors
-from fflib.experiments.recipe import describe
+from fflib.runs.files import read_tensors, write_tensors
+from fflib.runs.trial import is_own
 
 ENCODINGS = {each.__name__: each for each in [overlay, beside, loud, class_patterns]}
 SHIPPED = Path(__file__).parent.parent / "models"
@@ -26,9 +29,18 @@ def kinds(base: type[Classifier] = Classifier) -> dict[str, Callable[..., Classi
     return found
 
 
+def own_layers(model: Classifier) -> list[str | None]:
+    """For each layer, the name of its class if it is the reader's own."""
+    layers = [part for part in getattr(model, "layers", ()) if isinstance(part, Layer)]
+    return [type(layer).__name__ if is_own(layer) else None for layer in layers]
+
+
 def pack(model: Classifier) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """The header and the tensors that stand for a model in a file."""
     arguments = {name: describe(value) for name, value in model.arguments.items()}
+    arguments.pop("layer", None)
+    if any(names := own_layers(model)):  # The layers as they are, even if swapped in by hand.
+        arguments["layer"] = names
     encoding = model.arguments.get("encoding")
     if encoding is not None and encoding not in ENCODINGS.values():
         arguments["encoding"] = f"own:{arguments['encoding']}"  # Never mistaken for one of ours.
@@ -40,20 +52,30 @@ def section(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
     return {name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(prefix)}
 
 
+def as_floats(x: Tensor, precision: torch.dtype) -> Tensor:
+    """A mask or a table of indices stays as it is."""
+    return x.to(precision) if x.is_floating_point() else x
+
+
 def save(model: Classifier, path: str | Path, *, half: bool = False) -> None:
     """Write a model as safetensors. With `half`, in float16, which halves the file."""
     header, tensors = pack(model)
     if half:
-        tensors = {name: tensor.half() for name, tensor in tensors.items()}
+        tensors = {name: as_floats(x, torch.float16) for name, x in tensors.items()}
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise InputError("these weights are too large for half precision")
     write_tensors(Path(path).expanduser(), header, tensors)
 
 
-def load(path: str | Path, *, encoding: Callable[..., Tensor] | None = None) -> Classifier:
+def load(
+    path: str | Path,
+    *,
+    encoding: Callable[..., Tensor] | None = None,
+    layer: LayerSetting | None = None,
+) -> Classifier:
     """Read a model, or the model inside a checkpoint, onto the CPU in float32.
 
-    If it was trained with an encoding of your own, pass that function again.
+    A file holds no code. If the model has an encoding or a layer of your own, pass it again.
     """
     header, tensors = read_tensors(Path(path).expanduser())
     arguments = header.get("arguments", {})
@@ -61,15 +83,34 @@ def load(path: str | Path, *, encoding: Callable[..., Tensor] | None = None) -> 
         if encoding is None and name not in ENCODINGS:
             raise InputError(f"{path} needs its encoding, {name}: fflib.load(path, encoding=...)")
         arguments["encoding"] = encoding or ENCODINGS[name]
+    names = arguments.pop("layer", None)
+    if names or layer is not None:
+        arguments["layer"] = layers_for(path, names, layer)
     require_choice(f"kind of model in {path}:", header.get("kind"), list(kinds()))
-    weights = {name: tensor.float() for name, tensor in section(tensors, "model/").items()}
+    weights = {name: as_floats(x, torch.float32) for name, x in section(tensors, "model/").items()}
     try:
-        with torch.device("meta"):  # Allocate nothing on the header's word alone.
+        # Allocate nothing on the header's word alone. A reader's layer may need real numbers.
+        with torch.device("meta" if layer is None else "cpu"), torch.random.fork_rng([]):
             model = kinds()[header["kind"]](**arguments)
-        model.load_state_dict(weights, assign=True)
+        if names and (given := own_layers(model)) != names:
+            raise InputError(f"{path} has layers of {spell(names)}, not {spell(given)}")
+        model.load_state_dict(weights, assign=layer is None)
     except (RuntimeError, TypeError):
         raise InputError(f"the weights in {path} do not fit the model that it describes") from None
-    return model
+    return model.eval()
+
+
+def spell(names: Any) -> str:
+    return ", ".join(dict.fromkeys(str(name) for name in names if name)) or "fflib.Layer"
+
+
+def layers_for(path: str | Path, names: Any, layer: LayerSetting | None) -> LayerSetting:
+    """The setting `layer` for a file. One class stands for all the layers that were own."""
+    if layer is None:
+        raise InputError(f"{path} needs its layer, {spell(names)}: fflib.load(path, layer=...)")
+    if not names or not callable(layer):
+        return layer
+    return [layer if name else Layer for name in names]
 
 
 def pretrained(name: str = "thesis") -> Classifier:

@@ -1,32 +1,67 @@
 """A recipe: everything about an experiment except its seed, as one frozen value."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
-from fflib.core.loop import Plan
+import torch
+from torch import Tensor
+
+from fflib.core.classifier import Classifier
+from fflib.core.optimisers import Schedule, hold_then_fall
+from fflib.data.arrays import Dataset
 from fflib.errors import InputError, require_choice, require_count
 
 
+class WayToLearn(Protocol):
+    """A frozen dataclass of settings, with these three functions."""
+
+    def build(self, data: Dataset, generator: torch.Generator) -> Classifier:
+        """An untrained model that fits the data."""
+
+    def optimisers(self, model: Any) -> list[torch.optim.Optimizer]:
+        """The optimisers of the model's parameters."""
+
+    def gradients(
+        self, model: Any, images: Tensor, labels: Tensor, engine: Any, generator: torch.Generator
+    ) -> dict[str, Tensor]:
+        """Add to each parameter's `.grad` for one batch, and return the costs by name."""
+
+
 @dataclass(frozen=True)
-class Recipe(Plan):
-    """A named way to train.
+class Recipe:
+    """A way to learn, how the data is fed to it, and a name.
 
     Attributes:
+        method: The way to learn: what happens in a step.
+        epochs: How many times the training set is shown.
+        batch_size: The most examples in a step.
+        schedule: The gain on the learning rates over time.
+        shuffle: Whether each epoch takes the examples in a new order. Hinton's program does not.
+        augment: A function of a batch of images and a generator, which returns altered images.
         name: What `fflib.recipe` and the command line call it.
         description: One line on what it is.
         data: The data set that it trains on, unless it is given another.
         seeds: How many seeds `fflib reproduce` records.
     """
 
+    method: WayToLearn
+    epochs: int = 100
+    batch_size: int = 100
+    schedule: Schedule = hold_then_fall
+    shuffle: bool = False
+    augment: Callable[[Tensor, torch.Generator], Tensor] | None = None
     name: str = "custom"
     description: str = ""
     data: str = "mnist"
     seeds: int = 3
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        require_count("seeds", self.seeds)
+        for name in ("epochs", "batch_size", "seeds"):
+            require_count(name, getattr(self, name))
+        if not isinstance(self.shuffle, bool):
+            raise InputError(f"shuffle must be True or False, not {self.shuffle!r}")
 
     def but(self, **changes: Any) -> "Recipe":
         """A copy with some settings changed, whether they are the recipe's or its method's."""
@@ -38,7 +73,7 @@ class Recipe(Plan):
             require_choice("setting", name, sorted(own | inner))
             was = getattr(self if name in own else method, name)
             is_function = value is not None if name == "augment" else callable(was)
-            if is_function and not callable(value):
+            if is_function and not callable(value) and name != "layer":  # That may be a list.
                 raise InputError(f"{name} must be a function, not {value!r}")
         method = replace(method, **{k: v for k, v in changes.items() if k not in own})
         return replace(self, **{k: v for k, v in changes.items() if k in own} | {"method": method})
@@ -46,12 +81,13 @@ class Recipe(Plan):
     @property
     def settings(self) -> dict[str, Any]:
         """All that decides the result, in a form that JSON can hold."""
-        return {field.name: describe(getattr(self, field.name)) for field in fields(Plan)}
+        names = ["method", "epochs", "batch_size", "schedule", "shuffle", "augment"]
+        return {name: describe(getattr(self, name)) for name in names}
 
 
 def describe(value: Any) -> Any:
     """A setting as JSON. A function is known by its name alone."""
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         settings = {field.name: describe(getattr(value, field.name)) for field in fields(value)}
         return {"kind": type(value).__name__, **settings}
     if isinstance(value, partial):

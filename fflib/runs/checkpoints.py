@@ -4,25 +4,23 @@ from pathlib import Path
 from typing import Any
 
 from torch import Tensor
-from torch.optim import Optimizer
 
 from fflib.core.loop import Learner
+from fflib.core.optimisers import MomentumDescent
 from fflib.errors import InputError
-from fflib.experiments.files import read_tensors, write_tensors
-from fflib.experiments.models import pack, section
+from fflib.runs.files import read_tensors, write_tensors
+from fflib.runs.models import pack, section
+
+UNSTATED = {"layer": "Layer", "threshold": 1.0}  # Format 1 had these values, and no such settings.
 
 
 def save_checkpoint(
     path: Path, learner: Learner, identity: dict[str, Any], history: list[dict[str, Any]]
 ) -> None:
     header, tensors = pack(learner.model)
-    for name, parameter in learner.model.named_parameters():
-        if parameter.grad is not None:  # Hinton's momentum lives there.
-            tensors[f"gradient/{name}"] = parameter.grad
     for i, optimiser in enumerate(learner.optimisers):
-        if isinstance(optimiser, Optimizer):
-            for j, state in optimiser.state_dict()["state"].items():
-                tensors |= {f"optimiser/{i}/{j}/{name}": value for name, value in state.items()}
+        for j, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"optimiser/{i}/{j}/{name}": value for name, value in state.items()}
     write_tensors(path, header | {"run": identity, "history": history}, tensors)
 
 
@@ -45,20 +43,28 @@ def restore_checkpoint(
 
 def restore_tensors(learner: Learner, tensors: dict[str, Tensor]) -> None:
     learner.model.load_state_dict(section(tensors, "model/"))
-    for name, gradient in section(tensors, "gradient/").items():
-        parameter = learner.model.get_parameter(name)
-        parameter.grad = gradient.to(parameter, copy=True)
     for i, optimiser in enumerate(learner.optimisers):
-        if isinstance(optimiser, Optimizer):
-            saved = section(tensors, f"optimiser/{i}/")
-            state = {int(j): section(saved, f"{j}/") for j in {key.split("/")[0] for key in saved}}
-            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        saved = section(tensors, f"optimiser/{i}/")
+        state = {int(j): section(saved, f"{j}/") for j in {key.split("/")[0] for key in saved}}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    for name, faded in section(tensors, "gradient/").items():
+        restore_old_momentum(learner, learner.model.get_parameter(name), faded)
+
+
+def restore_old_momentum(learner: Learner, weight: Tensor, faded: Tensor) -> None:
+    """Format 1 kept Hinton's velocity as a gradient, times momentum / (1 - momentum)."""
+    for optimiser in learner.optimisers:
+        for group in optimiser.param_groups:
+            owns = any(each is weight for each in group["params"])
+            if owns and isinstance(optimiser, MomentumDescent) and (share := group["momentum"]):
+                velocity = faded.to(weight).reshape(weight.shape) * ((1 - share) / share)
+                optimiser.state[weight]["velocity"] = velocity
 
 
 def differences(stored: dict[str, Any], current: dict[str, Any]) -> list[str]:
-    """The stored settings that have changed. One that did not exist then has not changed."""
-    changed = []
-    for name, then in stored.items():
+    """The stored settings that have changed."""
+    changed, unstated = [], {name: UNSTATED[name] for name in current if name in UNSTATED}
+    for name, then in (unstated | stored).items():
         now = current.get(name)
         if isinstance(then, dict) and isinstance(now, dict):
             changed += differences(then, now)

@@ -4,23 +4,38 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from tqdm import tqdm
 
 from fflib.core.classifier import Classifier
 from fflib.core.loop import Learner, random_stream
+from fflib.core.recipe import Recipe
 from fflib.data.sources import dataset
 from fflib.engine import choose_device, choose_engine
 from fflib.errors import InputError, as_path, require_count, require_room
-from fflib.experiments import recipes
-from fflib.experiments.checkpoints import restore_checkpoint, save_checkpoint
-from fflib.experiments.files import checksum
-from fflib.experiments.models import save
-from fflib.experiments.recipe import Recipe
+from fflib.runs import catalogue
+from fflib.runs.checkpoints import restore_checkpoint, save_checkpoint
+from fflib.runs.files import checksum
+from fflib.runs.models import save
+from fflib.runs.trial import try_layers
 
 CHECKPOINT, MODEL = "checkpoint.safetensors", "model.safetensors"
+
+
+@contextmanager
+def seeded(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
+    """For a while, seed torch's own generator too. `nn.Dropout` and the like draw from it."""
+    own_seed = random_stream(seed, epoch).initial_seed() + 1
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus), torch.inference_mode(False):
+        torch.default_generator.manual_seed(own_seed)
+        if gpus:
+            torch.cuda.manual_seed(own_seed)
+        yield
 
 
 class Run:
@@ -55,7 +70,7 @@ class Run:
         **changes: Any,
     ) -> None:
         require_count("seed", seed, least=0)
-        self.recipe, self.seed = recipes.recipe(recipe, **changes), int(seed)
+        self.recipe, self.seed = catalogue.recipe(recipe, **changes), int(seed)
         self.device = choose_device(str(device))
         operations = choose_engine(engine, self.device)
         self.data = dataset(self.recipe.data if data is None else data)
@@ -66,8 +81,10 @@ class Run:
             warnings.warn(
                 "the examples are sorted by class; in Python, pass shuffle=True", stacklevel=2
             )
-        self.model = self.recipe.method.build(self.data, random_stream(seed, 0)).to(self.device)
-        self._learner = Learner(self.recipe, self.model, operations, seed)
+        with seeded(self.seed, 0, self.device):
+            self.model = self.recipe.method.build(self.data, random_stream(seed, 0)).eval()
+            try_layers(self.model, getattr(self.recipe.method, "peer", 0))
+            self._learner = Learner(self.recipe, self.model.to(self.device), operations, seed)
         self.history: list[dict[str, Any]] = []
         self._out = None if out is None else as_path("out", out)
         self._mid_epoch = False
@@ -111,7 +128,9 @@ class Run:
         images, labels = (x.to(self.device) for x in self.data.train)
         start = time.perf_counter() - self.train_seconds
         self._mid_epoch = True
-        for costs in learner.epochs(images, labels):
+        while learner.epoch < self.recipe.epochs:
+            with seeded(self.seed, learner.epoch + 1, self.device):
+                costs = next(learner.epochs(images, labels))
             seconds = time.perf_counter() - start
             entry = {"epoch": learner.epoch, "costs": costs, "seconds": seconds}
             entry["validation_error"] = validation and self.model.error(

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, logsigmoid, normalize, one_hot
 
 from fflib.core.network import Network
-from fflib.core.operations import Engine
+from fflib.core.plain import Engine
 from fflib.core.step import ForwardForward
 
 

@@ -7,7 +7,7 @@ import safetensors.torch
 import torch
 
 import fflib
-from fflib.experiments import files
+from fflib.runs import files
 
 DATA = Path(__file__).parent.parent / "data"
 

@@ -1,10 +1,8 @@
-"""Files that are written whole or not at all, and that can tell when they are damaged."""
+"""Files of tensors that carry a version, and can tell when they are damaged."""
 
 import hashlib
 import json
-import os
 import re
-import uuid
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +12,11 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
+from fflib.disk import write_atomically
 from fflib.errors import InputError
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 8_000_000_000  # room for the largest network, with Adam's two moments
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """After a crash or a full disk, the path holds its old content or the new, never a mixture."""
-    partial = path.parent / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
-    try:
-        if path.exists() and not path.is_file():  # Renaming would replace even a device.
-            raise InputError(f"cannot write {path}: it exists, and is not a file")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def checksum(header: str, arrays: dict[str, np.ndarray]) -> str:

@@ -1,10 +1,11 @@
-"""Finding a recipe by its name. They are defined in `fflib.studies`."""
+"""Finding a recipe by its name. Each is entered here by its module of `fflib.studies`."""
 
 from typing import Any
 
+from fflib.core.recipe import Recipe
 from fflib.errors import require_choice
-from fflib.experiments.recipe import Recipe
-from fflib.studies.parts import RECIPES
+
+RECIPES: dict[str, Recipe] = {}
 
 
 def recipes() -> list[Recipe]:

@@ -11,7 +11,7 @@ from PIL import Image
 from fflib.core.classifier import Classifier
 from fflib.data.picture_files import open_picture, plain_pixels
 from fflib.errors import InputError
-from fflib.experiments.models import pretrained
+from fflib.runs.models import pretrained
 
 
 class Reading(NamedTuple):

@@ -1,0 +1,442 @@
+"""The numba kernels, which are optional. Each does in one loop what takes torch several.
+
+More than half of a layer's inputs are zero, and four fifths of a digit's pixels. A product that
+skips them is a weighted sum of some rows of a matrix, which `add_rows` makes for one tile of
+columns at a time. The forward product and the gradient are both built from it.
+
+NumPy has no bfloat16, so such numbers travel as uint16: the upper half of a float32's bits.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from llvmlite import ir
+from numba import njit, prange, types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+from torch import Tensor
+
+from fflib.engine.forward import FastForward, Outline
+from fflib.engine.guarded import LEAST_MOMENTUM
+from fflib.engine.processor import AVX512
+
+TILE = 128 if AVX512 else 64  # So many columns' running sums fill eight registers.
+BLOCK = 64 if AVX512 else 96  # So many rows of a tile fit in the first-level cache.
+BAND = 16  # So many rows of the weights are updated together.
+CROWDED = 0.5 if AVX512 else 0.7  # With fewer zeros among the inputs, torch's product is faster.
+
+Array = np.ndarray
+NO_COPY, NO_LABEL = np.empty((0, 0), np.uint16), np.empty((0, 0), np.float32)
+# Sums may be reordered, but NaN must stay NaN, or a run that had overflowed would look healthy.
+OPTIONS: Any = {"cache": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+serial, parallel = njit(**OPTIONS), njit(parallel=True, **OPTIONS)
+in_llvm: Any = intrinsic
+index: Any = np.uint64  # numba must check a signed index for wrapping, and so cannot vectorise it.
+
+
+def share_threads() -> bool:
+    """Start numba's threads. They suit us only if they are torch's too: two pools would fight."""
+    threads = torch.get_num_threads()
+    numba.get_num_threads()
+    torch.set_num_threads(threads)  # Starting them changed it.
+    return numba.threading_layer() == "omp"
+
+
+def launch(kernel: Any, *arguments: Any) -> Any:
+    """Run a parallel kernel on as many threads as torch has."""
+    before, limit = numba.get_num_threads(), numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    if before == (threads := min(torch.get_num_threads(), limit)):
+        return kernel(*arguments)
+    numba.set_num_threads(threads)
+    try:
+        return kernel(*arguments)
+    finally:
+        numba.set_num_threads(before)
+
+
+def array(x: Tensor) -> Array:
+    """The same memory, as NumPy sees it."""
+    x = x.detach() if x.requires_grad else x
+    return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
+
+
+@in_llvm
+def add_rows(_: Any, total: Any, at: Any, table: Any, places: Any, values: Any, span: Any) -> Any:
+    """`total[at:][:TILE] += values[i] * table[places[i]:][:TILE]` for each i in a span.
+
+    It is written in LLVM's terms, since that is the only way to keep the sums in registers.
+    """
+
+    def emit(context: Any, code: Any, signature: Any, given: Any) -> None:
+        total, table, places, values = (
+            context.make_array(signature.args[i])(context, code, given[i]).data
+            for i in (0, 2, 3, 4)
+        )
+        tile, first = ir.VectorType(ir.FloatType(), TILE), ir.IntType(32)(0)
+        start, stop = cgutils.unpack_tuple(code, given[5])
+
+        def tile_at(base: Any, offset: Any) -> Any:
+            return code.bitcast(code.gep(base, [offset]), tile.as_pointer())
+
+        sums = cgutils.alloca_once_value(code, code.load(tile_at(total, given[1]), align=4))
+        with cgutils.for_range(code, stop, start=start) as loop:
+            place, value = (code.load(code.gep(each, [loop.index])) for each in (places, values))
+            value = code.insert_element(tile(None), value, first)
+            value = code.shuffle_vector(value, tile(None), ir.VectorType(first.type, TILE)(None))
+            term = code.fmul(value, code.load(tile_at(table, place), align=4), flags=["contract"])
+            code.store(code.fadd(code.load(sums), term, flags=["contract"]), sums)
+        code.store(code.load(sums), tile_at(total, given[1]), align=4)
+
+    return types.void(total, types.intp, table, places, values, types.UniTuple(types.intp, 2)), emit
+
+
+@in_llvm
+def prefetch(_: Any, values: Any, at: Any) -> Any:
+    """Ask for a line of memory that will be wanted soon. Past the array's end, it does nothing."""
+
+    def emit(context: Any, code: Any, signature: Any, given: Any) -> None:
+        start = context.make_array(signature.args[0])(context, code, given[0]).data
+        line, flag = code.bitcast(code.gep(start, [given[1]]), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [line.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch.p0")
+        code.call(function, [line, flag(0), flag(2), flag(1)])
+
+    return types.void(values, types.intp), emit
+
+
+def widen(x: Any) -> Any:
+    """A float32 from a float32 or a bfloat16."""
+    raise NotImplementedError("only in a kernel")
+
+
+@overload(widen)
+def widen_in_a_kernel(x: Any) -> Any:
+    def from_bits(x: Any) -> Any:
+        return np.uint32(np.uint32(x) << np.uint32(16)).view(np.float32)
+
+    def as_it_is(x: Any) -> Any:
+        return x
+
+    return from_bits if x == types.uint16 else as_it_is
+
+
+@serial
+def narrow(x: Any) -> Any:
+    """The nearest bfloat16. A tie goes to the even one, as in torch."""
+    bits: Any = np.float32(x).view(np.uint32)
+    return np.uint16((bits + np.uint32(0x7FFF) + ((bits >> 16) & 1)) >> 16)
+
+
+@serial
+def scratch(size: int) -> Array:
+    """Zeros that start at a line of the cache."""
+    spare = np.zeros(size + 16, np.float32)
+    return spare[np.intp(16 - spare.ctypes.data // 4 % 16) :][:size]
+
+
+@serial
+def list_nonzero(x: Array, places: Array, values: Array, starts: Array) -> None:
+    """List each row's entries that are not zero, in the form that `add_rows` takes."""
+    n = index(0)
+    for r in range(len(x)):
+        starts[r] = n
+        for i in range(x.shape[1]):
+            value = x[index(r), index(i)]
+            places[n], values[n] = i * TILE, value
+            n += index(value != 0)  # With no branch, which would be guessed wrong half the time.
+    starts[len(x)] = n
+
+
+@serial
+def density(x: Array) -> float:
+    """About what share of the entries is not zero, from a few rows."""
+    sample, count = x[:: max(1, len(x) // 6)], 0
+    for r in range(len(sample)):
+        for i in range(x.shape[1]):
+            count += sample[r, i] != 0
+    return count / max(1, sample.size)
+
+
+@parallel
+def sparse_product(x: Array, weight: Array, out: Array) -> None:
+    """`out = x W`."""
+    rows, width, blocks = len(x), weight.shape[1], -(-len(weight) // BLOCK)
+    places = np.empty((blocks, rows * BLOCK + 1), np.int32)
+    values = np.empty((blocks, rows * BLOCK + 1), np.float32)
+    starts = np.empty((blocks, rows + 1), np.intp)
+    for b in prange(blocks):
+        list_nonzero(x[:, b * BLOCK : (b + 1) * BLOCK], places[b], values[b], starts[b])
+    for t in prange(-(-width // TILE)):
+        multiply_tile(places, values, starts, weight, out, t * TILE)
+
+
+@serial
+def multiply_tile(
+    places: Array, values: Array, starts: Array, weight: Array, out: Array, left: int
+) -> None:
+    (inputs, width), flat = weight.shape, weight.reshape(-1)
+    columns, table, total = (
+        index(min(TILE, width - left)),
+        scratch(BLOCK * TILE),
+        scratch(len(out) * TILE),
+    )
+    for b in range(len(starts)):
+        for i in range(min(BLOCK, inputs - b * BLOCK)):
+            source, target = index((b * BLOCK + i) * width + left), index(i * TILE)
+            for j in range(columns):
+                table[target + j] = flat[source + j]
+        where, what = places[b], values[b]
+        for r in range(len(out)):
+            if r < BLOCK:
+                for j in range(0, TILE + 1, 16):
+                    prefetch(flat, ((b + 1) * BLOCK + r) * width + left + j)
+            add_rows(total, r * TILE, table, where, what, (starts[b, r], starts[b, r + 1]))
+    for r in range(len(out)):
+        for j in range(columns):
+            out[index(r), index(left) + j] = total[index(r * TILE) + j]
+
+
+@parallel
+def rectify(
+    x: Array, squares: Array, product: Array, label_weights: Array, bias: Array
+) -> tuple[Array, Array, Array]:
+    """The scales, activities and goodness of rows x, given their product without the label."""
+    a = np.empty((len(x), len(bias)), np.float32)
+    scale, goodness = np.empty((len(x), 1), np.float32), np.empty(len(x), np.float32)
+    for r in prange(len(x)):
+        factor = np.float32(1) / np.sqrt(
+            max(squares[r] / np.float32(x.shape[1]), np.float32(1e-24))
+        )
+        row = product[np.intp(r) % len(product)]
+        scale[r, 0], goodness[r] = factor, rectify_row(x[r], factor, row, label_weights, bias, a[r])
+    return scale, a, goodness
+
+
+@serial
+def rectify_row(
+    x: Array, factor: Any, product: Array, label_weights: Array, bias: Array, a: Array
+) -> Any:
+    for j in range(len(a)):
+        a[j] = widen(product[j])
+    for k in range(len(label_weights)):
+        code = x[k]
+        if code != 0:
+            for j in range(len(a)):
+                a[j] += code * label_weights[k, j]
+    total = np.float32(0)
+    for j in range(len(a)):
+        z = a[j] * factor + bias[j]
+        a[j] = z = np.float32(0) if z < 0 else z
+        total += z * z
+    return total
+
+
+class CompiledForward(FastForward):
+    def product(self, x: Tensor, weight: Tensor) -> Tensor:
+        if weight.dtype != torch.float32 or density(rows := array(x.contiguous())) > CROWDED:
+            return super().product(x, weight)
+        out = np.empty((len(rows), weight.shape[1]), np.float32)
+        launch(sparse_product, rows, array(weight), out)
+        return torch.from_numpy(out)
+
+    def respond(self, i: int, x: Tensor, squares: Tensor, examples: int) -> Outline:
+        k = 0 if i else self.label_columns
+        if k and self.image_product is None:
+            self.image_product = self.product(x[:examples, k:], self.weights[0][k:])
+        product: Any = self.image_product if k else self.product(x, self.weights[i])
+        label_weights = array(self.layers[0].weight)[:k] if k else NO_LABEL
+        rows = array(x.contiguous()), array(squares), array(product)
+        results = launch(rectify, *rows, label_weights, array(self.biases[i]))
+        return Outline(x, *map(torch.from_numpy, results))
+
+
+@serial
+def weighted_rows(x: Array, factors: Array, kept: Array, shares: Array) -> Array:
+    """The kept rows times their factors, and then one more: the first rows' weighted mean."""
+    out = np.empty((len(kept) + 1, x.shape[1]), np.float32)
+    for i, r in enumerate(kept):
+        source, target, factor = x[r], out[i], factors[r]
+        for j in range(len(source)):
+            target[j] = factor * source[j]
+    mean_row(x[: len(shares)], shares, out[-1])
+    return out
+
+
+@serial
+def gather(
+    x: Array, scale: Array, a: Array, c: Array, kept: Array, examples: int, m: Array, peer: float
+) -> tuple[Array, Array]:
+    inputs = weighted_rows(x, scale, kept, scale[:examples])
+    deltas = weighted_rows(a, c, kept, np.ones(examples, np.float32))
+    for j in range(len(m)):
+        m[j] += np.float32(0.1) * (deltas[-1, j] - m[j])
+    mean = m.mean()
+    for j in range(len(m)):
+        deltas[-1, j] = peer * (m[j] - mean)
+    return inputs, deltas
+
+
+def teach_readout(readout: Tensor, features: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
+    """The read-out's logits, cost and gradient."""
+    given = array(readout), array(features.contiguous()), array(labels.contiguous())
+    if not 0 <= given[2].min() <= given[2].max() < readout.shape[0]:  # A kernel would not notice.
+        raise IndexError("a label is out of range")
+    logits, cost, gradient = launch(read_out, *given)
+    return tuple(map(torch.from_numpy, (logits, np.array(cost, np.float32), gradient)))
+
+
+def lesson(
+    outline: Outline, c: Tensor, kept: Array, examples: int, mean_activity: Tensor, peer: float
+) -> tuple[Tensor, Tensor]:
+    """`ClosedForm.lesson`, for the rows that are kept."""
+    x, scale, a = (
+        array(outline.raw.contiguous()),
+        array(outline.scale)[:, 0],
+        array(outline.activities),
+    )
+    inputs, deltas = gather(
+        x, scale.copy(), a, array(c), kept, examples, array(mean_activity), float(peer)
+    )
+    return torch.from_numpy(inputs), torch.from_numpy(deltas)
+
+
+@parallel
+def read_out(readout: Array, features: Array, labels: Array) -> tuple[Array, float, Array]:
+    """Eq. 3.5: the logits, the cost and the gradient. torch is slow on so thin a matrix."""
+    logits = np.empty((len(features), len(readout)), np.float32)
+    errors, costs = np.empty_like(logits), np.empty(len(features))
+    for r in prange(len(features)):
+        costs[r] = softmax_error(readout, features[r], labels[r], logits[r], errors[r])
+    gradient = np.empty_like(readout)
+    for c in prange(len(readout)):
+        mean_row(features, errors[:, c], gradient[c])
+    return logits, mean_of(costs), gradient
+
+
+@serial
+def softmax_error(readout: Array, x: Array, label: int, logits: Array, error: Array) -> float:
+    for c in range(len(readout)):
+        total = np.float32(0)
+        for j in range(len(x)):
+            total += readout[c, j] * x[j]
+        logits[c] = total
+    shifted = logits - logits.max()
+    log_q = shifted - np.log(np.exp(shifted).sum())
+    error[:] = np.exp(np.maximum(log_q, np.float32(-46)))  # The floor keeps out denormal numbers.
+    error[label] -= 1
+    return -log_q[label]
+
+
+@serial
+def mean_row(x: Array, factors: Array, out: Array) -> None:
+    out[:] = 0
+    for r in range(len(x)):
+        source, share = x[r], factors[r] / np.float32(len(x))
+        for j in range(len(source)):
+            out[j] += share * source[j]
+
+
+@serial
+def mean_of(x: Array) -> float:
+    return x.mean()
+
+
+@njit(inline="always", **OPTIONS)
+def move(matrices: Any, at: Any, gradient: Array, start: Any, count: Any, settings: Any) -> None:
+    """Hinton's step on a stretch of weights, which leaves their bfloat16 copy if there is one."""
+    (weight, velocity, rounded), (momentum, rate, decay) = matrices, settings
+    share, keep = np.float32(1) - momentum, np.float32(1) - rate * decay
+    for j in range(count):
+        v = momentum * velocity[at + j] + share * widen(gradient[start + j])
+        velocity[at + j] = v = np.float32(0) if abs(v) <= np.float32(LEAST_MOMENTUM) else v
+        weight[at + j] = keep * weight[at + j] - rate * v
+    if len(rounded):
+        for j in range(count):
+            rounded[at + j] = narrow(weight[at + j])
+
+
+@parallel
+def move_by_gradient(
+    weight: Array, velocity: Array, rounded: Array, gradient: Array, settings: Any
+) -> None:
+    width = weight.shape[1]
+    flat = weight.reshape(-1), velocity.reshape(-1), rounded.reshape(-1), gradient.reshape(-1)
+    w, v, r, g = flat
+    for i in prange(len(weight)):
+        move_row(w, v, r, g, i * width, width, settings)
+
+
+@serial
+def move_row(w: Array, v: Array, r: Array, g: Array, at: int, width: int, settings: Any) -> None:
+    move((w, v, r), index(at), g, index(at), index(width), settings)
+
+
+@parallel
+def move_by_rows(
+    weight: Array, velocity: Array, rounded: Array, inputs: Array, deltas: Array, settings: Any
+) -> None:
+    """The gradient is never written out: each band of it is used while it is in the cache."""
+    table = by_tile(deltas)
+    for band in prange(-(-len(weight) // BAND)):
+        move_band(weight, velocity, rounded, inputs, table, band * BAND, settings)
+
+
+@serial
+def by_tile(deltas: Array) -> Array:
+    """The same numbers as tile × row × column, with zeros to fill the last tile."""
+    (rows, width), tiles = deltas.shape, -(-deltas.shape[1] // TILE)
+    table = scratch(tiles * rows * TILE)
+    for r in range(rows):
+        for t in range(tiles):
+            for j in range(index(min(TILE, width - t * TILE))):
+                table[index((t * rows + r) * TILE) + j] = deltas[index(r), index(t * TILE) + j]
+    return table.reshape(tiles, rows * TILE)
+
+
+@serial
+def move_band(
+    weight: Array,
+    velocity: Array,
+    rounded: Array,
+    inputs: Array,
+    table: Array,
+    top: int,
+    settings: Any,
+) -> None:
+    band, width, padded = inputs[:, top : top + BAND].T, weight.shape[1], len(table) * TILE
+    places, values = np.empty(band.size + 1, np.int32), np.empty(band.size + 1, np.float32)
+    starts, total = np.empty(BAND + 1, np.intp), scratch(BAND * padded)
+    list_nonzero(band, places, values, starts)
+    matrices = weight.reshape(-1), velocity.reshape(-1), rounded.reshape(-1)
+    for t in range(len(table)):
+        tile = table[t]
+        for i in range(len(band)):
+            add_rows(total, i * padded + t * TILE, tile, places, values, (starts[i], starts[i + 1]))
+    for i in range(len(band)):
+        move(matrices, index((top + i) * width), total, index(i * padded), index(width), settings)
+
+
+def step_by_rows(
+    weight: Tensor,
+    velocity: Tensor,
+    rounded: Tensor | None,
+    inputs: Tensor,
+    deltas: Tensor,
+    *settings: float,
+) -> None:
+    """Step a matrix whose gradient is `inputsᵀ deltas`, by a momentum, a rate and a decay."""
+    copy = NO_COPY if rounded is None else array(rounded)
+    rows = array(inputs.contiguous()), array(deltas.contiguous())
+    launch(
+        move_by_rows, array(weight), array(velocity), copy, *rows, tuple(map(np.float32, settings))
+    )
+
+
+def step_by_gradient(
+    weight: Tensor, velocity: Tensor, rounded: Tensor, gradient: Tensor, *settings: float
+) -> None:
+    """The same, for a gradient that has been written out."""
+    matrices = map(array, (weight, velocity, rounded, gradient.contiguous()))
+    launch(move_by_gradient, *matrices, tuple(map(np.float32, settings)))

@@ -1,0 +1,1 @@
+"""A run of a recipe, and its files: models and checkpoints."""
