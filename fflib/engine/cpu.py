@@ -83,7 +83,7 @@ class FastEngine(ClosedForm):
         kept = self.fused[weight].rounded.get(weight) if weight in self.fused else None
         return weight.detach().to(self.precision) if kept is None else kept
 
-    def teach_readout(  # type: ignore[override]
+    def teach_readout(
         self, readout: Tensor, features: Tensor, labels: Tensor
     ) -> tuple[Tensor, Tensor]:
         # The kernel is for a thin matrix, and only within an epoch whose layers have started numba.
