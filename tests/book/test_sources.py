@@ -46,6 +46,9 @@ def test_the_manuals_timings_are_the_recorded_ones():
     for name, times in fflib.record("timings")["contenders"].items():
         row = rf"\| `{name}` \|[^|]+\| {times['seconds']:.0f} \| {times['speedup']:.2f} \|"
         assert re.search(row, read("book/manual/engine.md"))
+    for name, times in fflib.record("timings")["recipes"].items():
+        row = "| `{}` | {plain} | {fast} | {autograd_epochs} |".format(name, **times)
+        assert row in read("book/manual/engine.md")
 
 
 def test_the_manuals_python_runs(digits, monkeypatch, tmp_path, capsys):
@@ -56,7 +59,9 @@ def test_the_manuals_python_runs(digits, monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
     for name in ("README.md", "book/manual/python.md"):
         exec("\n".join(re.findall(r"```python\n(.*?)```", read(name), re.DOTALL)), {})
-    assert re.search("'(even|odd)'", capsys.readouterr().out)
+    printed = capsys.readouterr().out
+    assert re.search("'(even|odd)'", printed)
+    assert float(re.search("accuracy (.+)", printed)[1]) > 0.25  # The Stack, after six steps.
 
 
 def test_the_reference_has_every_public_name_and_setting():

@@ -101,6 +101,10 @@ def test_a_released_record_still_opens_and_a_newer_one_is_refused(name, tmp_path
         fflib.record("new", tmp_path)
 
 
+def test_the_timings_open_under_their_released_name_too():
+    assert fflib.record("timings-short")["sprint"] == fflib.record("timings")["sprint"]
+
+
 def test_the_verdict_rules():
     assert [round(tolerance(error), 2) for error in (1.67, 0.64)] == [0.26, 0.16]
     verdicts = [against_claim([error], 1.67).verdict for error in (1.41, 1.42, 1.92, 1.93)]
