@@ -20,7 +20,9 @@ from fflib.methods.masks import hybrids
 from fflib.runs.catalogue import recipe, recipes
 from fflib.runs.models import load, pretrained, save
 from fflib.runs.reading import predict
+from fflib.runs.rows import Sweep
 from fflib.runs.run import Run, evaluate, train
+from fflib.runs.sweep import sweep
 from fflib.studies import claims
 
 __all__ = [
@@ -38,6 +40,7 @@ __all__ = [
     "SoftThreshold",
     "Softmax",
     "Stack",
+    "Sweep",
     "SymBa",
     "beside",
     "claims",
@@ -63,6 +66,7 @@ __all__ = [
     "record",
     "rise_then_fall",
     "save",
+    "sweep",
     "threshold_loss",
     "train",
     "uniform_negatives",

@@ -14,6 +14,7 @@ import typer
 from typer import Argument, Option
 
 import fflib
+from fflib.assignments import as_changes, as_grid
 from fflib.errors import InputError, parse_widths
 from fflib.experiments import bench as benchmark
 from fflib.experiments import reproduce as recorder
@@ -68,6 +69,9 @@ def train(
     seed: Annotated[int, Option(help="Decides the initial weights and every draw.")] = 0,
     epochs: Epochs = None,
     widths: Widths = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", help="NAME=VALUE, such as rate=0.03. May be repeated.")
+    ] = None,
     data: Data = None,
     device: Device = "auto",
     engine: Annotated[
@@ -78,10 +82,11 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a recipe, and print its error rates."""
-    changes = size_changes(epochs, widths)
-    run = fflib.train(
-        recipe, data, seed=seed, device=device, engine=engine, out=out, resume=resume, **changes
-    )
+    changes = as_changes(settings)
+    if twice := changes.keys() & size_changes(epochs, widths):
+        raise InputError(f"{twice.pop()} is given twice")
+    chosen = fflib.recipe(recipe, **changes, **size_changes(epochs, widths))
+    run = fflib.train(chosen, data, seed=seed, device=device, engine=engine, out=out, resume=resume)
     result = {
         "recipe": recipe,
         "seed": seed,
@@ -160,6 +165,35 @@ def reproduce(
     ]
     hint = f"Recorded in {out or RECORDS}. To train these seeds again, name a new --out folder."
     report(records, as_json, [*lines, hint])
+
+
+@app.command()
+def sweep(
+    recipe: Annotated[str, Argument(help="A name from `fflib recipes`.")],
+    settings: Annotated[
+        list[str] | None, Option("--set", help="NAME=A,B, such as rate=0.01,0.03. May be repeated.")
+    ] = None,
+    seeds: Annotated[int, Option(help="How many for each combination.")] = 3,
+    epochs: Epochs = None,
+    widths: Widths = None,
+    data: Data = None,
+    jobs: Annotated[int, Option(help="How many runs to train at once.")] = 1,
+    scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
+    out: Annotated[Path | None, Option(help="A folder for the results, to resume from.")] = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Train each combination of some settings, and compare their validation errors."""
+    where: dict[str, Any] = {"out": out, "jobs": jobs, "scheduler": scheduler, "device": device}
+    grid, changes = as_grid(settings), size_changes(epochs, widths)
+    if "widths" in grid:  # A bare number is a network of one layer.
+        grid["widths"] = [[each] if isinstance(each, int) else each for each in grid["widths"]]
+    rows = fflib.sweep(recipe, grid, seeds=seeds, data=data, **where, **changes)
+    lines = [str(rows)]
+    if out:
+        rows.plot().savefig(out.expanduser() / "sweep.png", dpi=130)
+        lines.append(f"The rows are in {out / 'sweep.csv'}, and a plot is in {out / 'sweep.png'}.")
+    report(rows, as_json, lines)
 
 
 @app.command()

@@ -133,3 +133,13 @@ def test_predict_reads_pictures_in_order_and_names_the_one_it_cannot(
     status, out, err = fflib_command("predict", files[2], files[0], "--show")
     assert status == 2 and "blank.png shows no digit" in err
     assert out.startswith(f"{files[0]}: 7") and len(out.splitlines()) == 1 + 28
+
+
+def test_a_sweep_and_a_run_with_the_same_settings_agree(as_json, idx_folder, tmp_path):
+    size = ["--epochs", 2, "--data", idx_folder, "--set", "objective=SymBa(8)"]
+    grid = ["--set", "rate=0.01,0.1", "--set", "widths=[20,20]", "--seeds", 1]
+    rows = as_json("sweep", "thesis", *size, *grid, "--out", tmp_path / "sweep")
+    run = as_json("train", "thesis", *size, "--set", "rate=0.1", "--set", "widths=20,20")
+    assert [row["rate"] for row in rows] == [0.01, 0.1]
+    assert rows[0]["test_error"] != rows[1]["test_error"] == run["test_error"]
+    assert {"sweep.csv", "sweep.png"} < {path.name for path in (tmp_path / "sweep").iterdir()}

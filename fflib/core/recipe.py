@@ -13,6 +13,8 @@ from fflib.core.optimisers import Schedule, hold_then_fall
 from fflib.data.arrays import Dataset
 from fflib.errors import InputError, require_choice, require_count
 
+OF_OPTIMISER = ("rate", "decay", "momentum")
+
 
 class WayToLearn(Protocol):
     """A frozen dataclass of settings, with these three functions."""
@@ -64,7 +66,17 @@ class Recipe:
             raise InputError(f"shuffle must be True or False, not {self.shuffle!r}")
 
     def but(self, **changes: Any) -> "Recipe":
-        """A copy with some settings changed, whether they are the recipe's or its method's."""
+        """A copy with some settings changed, whether they are the recipe's or its method's.
+
+        A dot reaches inside a setting, as in "objective.alpha". `rate`, `decay` and `momentum` are
+        short for those of `optimiser`.
+        """
+        inside = {name: v for name, v in changes.items() if "." in name or name in OF_OPTIMISER}
+        if inside:
+            recipe = self.but(**{k: v for k, v in changes.items() if k not in inside})
+            for name, value in inside.items():
+                recipe = recipe.but_inside(name if "." in name else f"optimiser.{name}", value)
+            return recipe
         method: Any = changes.get("method", self.method)
         if not hasattr(method, "gradients"):
             raise InputError(f"{method!r} is not a way to learn; did you mean classify={method!r}?")
@@ -77,6 +89,15 @@ class Recipe:
                 raise InputError(f"{name} must be a function, not {value!r}")
         method = replace(method, **{k: v for k, v in changes.items() if k not in own})
         return replace(self, **{k: v for k, v in changes.items() if k in own} | {"method": method})
+
+    def but_inside(self, path: str, value: Any) -> "Recipe":
+        name, _, part = path.partition(".")
+        require_choice("setting", name, sorted({*vars(self), *vars(self.method)}))
+        whole = getattr(self if name in vars(self) else self.method, name)
+        if not is_dataclass(whole) or isinstance(whole, type):
+            raise InputError(f"this {name}, {describe(whole)}, has no setting {part}")
+        require_choice(f"setting of the {name}:", part, [each.name for each in fields(whole)])
+        return self.but(**{name: replace(whole, **{part: value})})
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -2,13 +2,12 @@
 
 import json
 import multiprocessing
-import os
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
@@ -18,33 +17,18 @@ from fflib.errors import InputError
 from fflib.experiments import records
 from fflib.experiments.provenance import provenance
 from fflib.runs.run import MODEL, Run, evaluate
-
-
-class Job(NamedTuple):
-    recipe: Recipe
-    seed: int
-    folder: Path  # for its checkpoint, and a note of how far it has come
-
-    @property
-    def epochs_done(self) -> int:
-        with suppress(FileNotFoundError, ValueError):
-            return int((self.folder / "epoch").read_bytes())
-        return 0
+from fflib.runs.workers import Job, dask_client
 
 
 def run_seed(job: Job, device: str, threads: int) -> dict[str, Any]:
     """Train or resume one seed, and return its entry in the record."""
     torch.set_num_threads(threads)
     run = Run(job.recipe, seed=job.seed, device=device, out=job.folder, resume=True)
-    origin, parent = provenance(run.device), multiprocessing.parent_process()
+    origin = provenance(run.device)
     if run.history:  # Those epochs may come from another machine or commit.
         origin["resumed_after"] = len(run.history)
     for entry in run:
-        (job.folder / "epoch").write_bytes(b"%d" % entry["epoch"])
-        if parent and not parent.is_alive():
-            # Nobody is left to record it, and the next run will resume it. The pool would catch
-            # a SystemExit, and wait for more work for ever.
-            os._exit(1)
+        job.report(entry["epoch"])
     costs = {name: [e["costs"][name] for e in run.history] for name in run.history[0]["costs"]}
     curve = {"validation_error": [e["validation_error"] for e in run.history], "costs": costs}
     assert run.data.test is not None
@@ -77,15 +61,8 @@ def run_on_worker(
 
 @contextmanager
 def cluster(address: str, device: str) -> Iterator[Callable[[Job], dict[str, Any]]]:
-    """A function that runs a job on a Dask cluster. Dask gives a dead worker's job to another."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError('a scheduler needs Dask: pip install "dask[distributed]"') from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    """A function that runs a job on a Dask cluster."""
+    client = dask_client(address)
 
     def run_there(job: Job) -> dict[str, Any]:
         task = job.recipe, job.seed, device, records.new_record(job.recipe)

@@ -6,23 +6,23 @@ import json
 import shutil
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from tqdm import tqdm
 
 from fflib.core.recipe import Recipe
 from fflib.engine import choose_device
 from fflib.errors import InputError, require_count
 from fflib.experiments import records
 from fflib.experiments.fingerprint import fingerprint
-from fflib.experiments.jobs import Job, cluster, run_here
+from fflib.experiments.jobs import cluster, run_here
 from fflib.runs.checkpoints import UNSTATED
 from fflib.runs.run import MODEL
+from fflib.runs.workers import Job, show_progress
 
 
 def current_record(recipe: Recipe, out: Path) -> dict[str, Any]:
@@ -54,17 +54,6 @@ def missing_jobs(recipe: Recipe, content: dict[str, Any], out: Path) -> list[Job
     done = {entry["seed"] for entry in content["seeds"]}
     seeds = [seed for seed in range(recipe.seeds) if seed not in done]
     return [Job(recipe, seed, job_folder(recipe, seed, content, out)) for seed in seeds]
-
-
-def show_progress(futures: dict[Future[None], Job]) -> None:
-    """Wait for all the jobs, and show the time left."""
-    total = sum(job.recipe.epochs for job in futures.values())
-    resumed = sum(job.epochs_done for job in futures.values())
-    with tqdm(total=total, initial=resumed, unit="epoch", smoothing=0, disable=None) as bar:
-        while wait(futures, timeout=2).not_done:
-            done = [j.recipe.epochs if f.done() else j.epochs_done for f, j in futures.items()]
-            bar.update(max(0, sum(done) - bar.n))
-        bar.update(total - bar.n)
 
 
 def reproduce(

@@ -1,1 +1,1 @@
-"""A run of a recipe, and its files: models and checkpoints."""
+"""A run or a sweep of a recipe, and their files."""
