@@ -4,7 +4,6 @@ parts:
   - caption: Start here
     chapters:
       - file: book/draw
-      - file: notebooks/scoreboard
       - file: notebooks/0_introduction
       - file: book/notation
   - caption: 1. Preliminaries
@@ -35,6 +34,9 @@ parts:
       - file: notebooks/4_1_speed
       - file: notebooks/4_2_accuracy
       - file: notebooks/4_3_your_own_data
+  - caption: The results
+    chapters:
+      - file: notebooks/scoreboard
   - caption: The course
     chapters:
       - file: book/teaching

@@ -200,9 +200,14 @@ def sweep(
 def claims(as_json: Json = False) -> None:
     """Show each claim of the thesis beside what was measured."""
     rows = fflib.claims()
-    lines = (
-        f"{row['id']:19}{row['verdict']:16}{row['claim']}\n{'':35}{row['finding']}" for row in rows
-    )
+    lines = []
+    for row in rows:
+        ends = " (95%: {:.2f} to {:.2f})".format(*row["interval"]) if row["interval"] else ""
+        lines += [
+            f"{row['id']:19}{row['verdict']:16}{row['claim']}",
+            f"{'':35}{row['finding']}{ends}",
+        ]
+        lines += [f"{'':35}A verdict needs {row['lacks']}."] if row["lacks"] else []
     report(rows, as_json, lines)
 
 

@@ -44,6 +44,11 @@ def tidy(notebook: nbformat.NotebookNode) -> None:
             cell.metadata["jupyter"] = {"source_hidden": True}
             what = "the solution's code" if "hide-cell" in tags else "the code"
             prompts = {"code_prompt_show": f"Show {what}", "code_prompt_hide": f"Hide {what}"}
+            if "hide-output" in tags:
+                prompts = {
+                    "code_prompt_show": "Show the {type}",
+                    "code_prompt_hide": "Hide the {type}",
+                }
             cell.metadata["mystnb"] = prompts
         for output in cell.get("outputs", []):
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):

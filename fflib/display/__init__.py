@@ -1,6 +1,16 @@
 """What the notebooks use to show things. Only this part of fflib needs IPython."""
 
 from fflib.display.plots import COLOURS, figure, image_grid, show
-from fflib.display.text import listing, say, table, verdicts
+from fflib.display.text import listing, say, searched, table, verdicts
 
-__all__ = ["COLOURS", "figure", "image_grid", "listing", "say", "show", "table", "verdicts"]
+__all__ = [
+    "COLOURS",
+    "figure",
+    "image_grid",
+    "listing",
+    "say",
+    "searched",
+    "show",
+    "table",
+    "verdicts",
+]

@@ -9,6 +9,7 @@ from typing import Any
 from IPython.display import Markdown, display
 
 from fflib.errors import require_choice
+from fflib.experiments import searches
 from fflib.studies import STUDIES
 
 
@@ -37,15 +38,41 @@ def listing(*definitions: Any) -> None:
     say("```python\n" + "\n\n".join(parts) + "```")
 
 
+def searched(recipe: str) -> None:
+    """Display the sweep that chose a recipe's settings, and the command that repeats it."""
+    rows = searches.search(recipe)
+    *down, across = rows.varied
+    best = min(row["validation_error"] or 100 for row in rows)
+    lines: dict[tuple[Any, ...], list[str]] = {}
+    for row in rows:
+        error = row["validation_error"]
+        cell = "diverged" if error is None else f"{error:.2f}%"
+        settings = tuple(row[name] for name in down)
+        lines.setdefault(settings, []).append(f"**{cell}**" if error == best else cell)
+    columns = [f"{across} {value}" for value in dict.fromkeys(row[across] for row in rows)]
+    say(f"**Recorded.** The validation errors of `{searches.command(recipe)}`:")
+    table([*down, *columns], ([*settings, *cells] for settings, cells in lines.items()))
+
+
+def evidence(row: dict[str, Any]) -> str:
+    """A claim's finding in words, with its interval and its scale."""
+    parts = [row["finding"]]
+    if row["interval"]:
+        ends = "{:.2f} to {:.2f}".format(*row["interval"]).replace("-", "−")
+        parts.append(f"The 95% interval for {row['quantity']} is {ends}")
+    if row["scale"]:
+        parts.append(f"{row['scale']}, {row['seeds']} seed" + "s" * (row["seeds"] > 1))
+    return ". ".join(parts) + "."
+
+
+def ruling(row: dict[str, Any]) -> str:
+    return f"**{row['verdict']}**" + (f". A verdict needs {row['lacks']}." if row["lacks"] else "")
+
+
 def verdicts(*ids: str) -> None:
     """Display these claims beside their recorded results."""
     claims = {claim.id: claim for study in STUDIES for claim in study.CLAIMS}
     for each in ids:
         require_choice("claim", each, list(claims))
-    table(
-        ["Claimed", "Recorded", "Seeds", "Verdict"],
-        (
-            [row["claim"], row["finding"], row["seeds"] or "", f"**{row['verdict']}**"]
-            for row in (claims[each].row() for each in ids)
-        ),
-    )
+    rows = [claims[each].row() for each in ids]
+    table(["Claimed", "Recorded", "Verdict"], ([r["claim"], evidence(r), ruling(r)] for r in rows))

@@ -3,21 +3,24 @@
 import math
 from collections.abc import Sequence
 from statistics import mean, stdev
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fflib.experiments.records import record
+from fflib.runs.intervals import Interval, gap_interval, interval
 
 TEST_IMAGES = 10_000
 
 
 class Finding(NamedTuple):
-    """What was measured for one claim. `measured` and `spread` are in the claim's own unit."""
+    """What was measured for one claim. `measured`, `spread` and `interval` share a unit."""
 
     verdict: str
     finding: str
     measured: float | None = None
     spread: float | None = None
     seeds: int = 0
+    interval: Interval | None = None  # 95%, over the seeds
+    quantity: str = "the mean"  # what was measured
 
 
 def tolerance(error: float) -> float:
@@ -51,13 +54,43 @@ def against_claim(errors: Sequence[float], claimed: float) -> Finding:
     excess = mean(errors) - claimed
     verdict = "not reproduced" if excess > 0 else "better"
     verdict = "reproduced" if abs(excess) <= tolerance(claimed) else verdict
-    return Finding(verdict, summary(errors), mean(errors), spread(errors), len(errors))
+    measures = mean(errors), spread(errors), len(errors), interval(errors)
+    return Finding(verdict, summary(errors), *measures)
+
+
+def beyond(ends: Interval | None, mark: float = 0.0) -> str:
+    """The verdict on a claim that something lies above a mark. The whole interval must agree."""
+    if ends is None or ends[0] <= mark <= ends[1]:
+        return "inconclusive"
+    return "reproduced" if ends[0] > mark else "not reproduced"
 
 
 def comparison(lower: Sequence[float], higher: Sequence[float]) -> Finding:
-    """The claim that one arm errs less holds if the gap exceeds the wider of the two spreads."""
+    """The claim that the first arm has the lower mean, judged by Welch's interval for the gap."""
     gap, noise = mean(higher) - mean(lower), max(spread(lower), spread(higher))
-    seeds = min(len(lower), len(higher))
-    verdict = "reproduced" if gap > 0 else "not reproduced"
-    verdict = "inconclusive" if abs(gap) <= noise or seeds < 2 else verdict
-    return Finding(verdict, f"{summary(lower)} against {summary(higher)}", gap, noise, seeds)
+    ends, seeds = gap_interval(lower, higher), min(len(lower), len(higher))
+    finding = f"{summary(lower)} against {summary(higher)}"
+    return Finding(beyond(ends), finding, gap, noise, seeds, ends, "the gap in the claim's favour")
+
+
+def error_gap(lower: Sequence[float], higher: Sequence[float]) -> Finding:
+    """`comparison`, for test errors. More seeds do not shrink the test set's own sampling error."""
+    found = comparison(lower, higher)
+    slight = abs(mean(higher) - mean(lower)) < tolerance(mean([*lower, *higher]))
+    return found._replace(finding=found.finding + slight * ", a gap within the tolerance")
+
+
+def sooner(quick: str, slow: str, target: float, ratio: float = 1.0) -> Finding:
+    """The claim that one recipe reaches a validation error in under `ratio` of another's epochs."""
+
+    def log_epochs(seed: dict[str, Any]) -> float:
+        curve = seed["curve"]["validation_error"]  # A seed that never gets there counts in full.
+        return math.log(next((i + 1 for i, e in enumerate(curve) if e <= target), len(curve)))
+
+    one, other = (list(map(log_epochs, record(name)["seeds"])) for name in (quick, slow))
+    gap = comparison(one, other)  # A gap in the logarithms is a ratio.
+    ends = gap.interval and (math.exp(-gap.interval[1]), math.exp(-gap.interval[0]))
+    epochs = math.exp(mean(one)), math.exp(mean(other))
+    finding = "{:.1f} epochs against {:.1f}, to {:.2f}% on validation".format(*epochs, target)
+    verdict = beyond(gap.interval, -math.log(ratio))
+    return Finding(verdict, finding, epochs[0] / epochs[1], None, gap.seeds, ends, "the ratio")

@@ -132,7 +132,7 @@ def plan(recipes: Sequence[Recipe], seeds: Sequence[int], data: Any, out: Path) 
                 raise InputError("a sweep needs a validation split: fflib.dataset(validation=...)")
             loaded[name] = examples, trials.data_identity(examples)
         examples, identity = loaded[name]
-        trial = {"settings": recipe.settings, "data": identity}
+        trial: dict[str, Any] = {"settings": recipe.settings, "data": identity}
         trial["behaviour"] = trials.behaviour(recipe, examples)
         folders.add(folder := trials.trial_folder(out, trial, folders))
         work += [(Job(recipe, seed, folder / f"seed-{seed}"), examples) for seed in seeds]

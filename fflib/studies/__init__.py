@@ -40,6 +40,9 @@ def claims() -> list[dict[str, Any]]:
     """Each claim beside what was measured, and the verdict.
 
     An entry has the claim's `id`, `section`, wording (`claim`) and figure (`claimed`); the
-    `records` that test it; and `measured`, `spread`, `seeds`, `finding` and `verdict`.
+    `records` that test it, their `scale`, and what the trial still `lacks`; its `kind`; and
+    the `quantity` that was `measured`, its `spread` and 95% `interval`,
+    `seeds`, `finding` and `verdict`.
     """
-    return [claim.row() for study in STUDIES for claim in study.CLAIMS]
+    rows = [claim.row() for study in STUDIES for claim in study.CLAIMS]
+    return sorted(rows, key=lambda row: row["section"])

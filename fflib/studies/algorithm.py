@@ -7,8 +7,9 @@ from fflib.core.recipe import Recipe
 from fflib.core.step import ForwardForward
 from fflib.experiments.flops import megaflops
 from fflib.experiments.records import record
-from fflib.experiments.verdicts import Finding, comparison, recorded_errors, spread
+from fflib.experiments.verdicts import Finding, beyond, comparison, recorded_errors, spread
 from fflib.methods.backprop import Backprop
+from fflib.runs.intervals import interval
 from fflib.studies.parts import Claim, add, error_rate, errs_less
 
 THESIS = add(
@@ -36,12 +37,15 @@ VERDICTS = ["reproduced", "inconclusive", "not reproduced"]  # of a comparison, 
 
 
 def time_ratio() -> Finding:
-    """Stock autograd in float32 on both sides, so that neither is the better tuned."""
+    """Stock autograd in float32 on both sides, so that neither is the better tuned.
+
+    The interval is over the benchmark's turns, in which the two are timed side by side.
+    """
     times = record("timings")["contenders"]
     ours, twin = (times[name]["milliseconds_per_step"] for name in ("autograd", "backprop-float32"))
     ratios = [a / b for a, b in zip(ours, twin)]
-    finding = f"{mean(ratios):.2f} ± {spread(ratios):.2f} times as long"
-    return Finding(comparison(twin, ours).verdict, finding, mean(ratios), spread(ratios), 1)
+    finding, ends = f"{mean(ratios):.2f} ± {spread(ratios):.2f} times as long", interval(ratios)
+    return Finding(beyond(ends, 1), finding, mean(ratios), spread(ratios), 1, ends, "the ratio")
 
 
 def counted_flops() -> Finding:
@@ -59,34 +63,66 @@ def adam_helps() -> Finding:
         for name in ("small", "small-backprop")
     )
     best = max(ours, twin, key=lambda each: (-VERDICTS.index(each.verdict), each.measured))
-    return best._replace(finding=f"FF: {ours.finding}; backpropagation: {twin.finding}")
+    return best._replace(
+        quantity="Adam's better gain",
+        finding=f"FF: {ours.finding}; backpropagation: {twin.finding}",
+    )
 
 
 ADAM = ("small", "small-adam", "small-backprop", "small-backprop-adam")
 CLAIMS = [
-    error_rate("thesis-error", "3.3.5", "3 x 1000 units, 100 epochs", 1.67, "thesis"),
-    error_rate("thesis-table-ff", "3.3.5", "The same, in the table (98.14% right)", 1.86, "thesis"),
+    error_rate("thesis-error", "3.3.5", "The thesis' network reaches", 1.67, "thesis"),
+    error_rate("thesis-table-ff", "3.3.5", "By the thesis' table, it reaches", 1.86, "thesis"),
     error_rate(
-        "thesis-table-bp", "3.3.5", "Backpropagation (97.98% right)", 2.02, "thesis-backprop"
+        "thesis-table-bp",
+        "3.3.5",
+        "Backpropagation on that network reaches",
+        2.02,
+        "thesis-backprop",
+        least_seeds=3,
     ),
     errs_less(
-        "ff-beats-bp", "3.3.5", "FF errs less than backpropagation", "thesis", "thesis-backprop"
+        "ff-beats-bp",
+        "3.3.5",
+        "Forward-Forward errs less than backpropagation",
+        "thesis",
+        "thesis-backprop",
+        least_seeds=3,
     ),
     Claim(
         "time-ratio",
         "3.3.5",
-        "FF is the slower: 17.73 minutes against 15.37",
+        "Forward-Forward is the slower: 17.73 minutes against 15.37",
         round(17.73 / 15.37, 2),
         ("timings",),
         time_ratio,
+        least_seeds=1,
     ),
-    Claim("flops", "3.3.5", "FF takes 7.608 MFLOP, against 7.588", 7.608, (), counted_flops),
-    Claim("adam-helps", "3.3.5", "Adam may do better than momentum", None, ADAM, adam_helps),
+    Claim(
+        "flops",
+        "3.3.5",
+        "Forward-Forward takes 7.608 MFLOP, and backpropagation 7.588",
+        7.608,
+        (),
+        counted_flops,
+        "arithmetic",
+    ),
+    Claim(
+        "adam-helps",
+        "3.3.5",
+        "Adam may do better than momentum",
+        None,
+        ADAM,
+        adam_helps,
+        "suggestion",
+        lacks="the thesis' network",
+    ),
     errs_less(
         "first-layer-hurts",
         "3.3.3",
         "The read-out errs less without the first layer",
         "small",
         "small-first-layer",
+        lacks="the thesis' network",
     ),
 ]

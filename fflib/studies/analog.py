@@ -4,7 +4,7 @@ from fflib.core.optimisers import Momentum
 from fflib.experiments.verdicts import Finding, comparison, recorded_errors
 from fflib.methods.analog import Distillation, IdealGradient, OnChip
 from fflib.studies.algorithm import THESIS
-from fflib.studies.parts import Claim, add, errs_less
+from fflib.studies.parts import FULL_SIZE, Claim, add, errs_less
 
 WIDTHS = (200, 200)
 MISMATCH = {"-perfect": 0.0, "-mild": 0.5, "": 1.0}  # by the ending of a recipe's name
@@ -31,9 +31,10 @@ CLAIMS = [
     errs_less(
         "black-box",
         "2.8",
-        "FF learns through a stage with no gradient: it beats untrained layers",
+        "Forward-Forward learns through a stage with no gradient: it beats untrained layers",
         "analog",
         "analog-frozen",
+        lacks=FULL_SIZE,
     ),
     Claim(
         "distillation",
@@ -42,5 +43,6 @@ CLAIMS = [
         None,
         ("analog-distilled",),
         distillation,
+        lacks=FULL_SIZE,
     ),
 ]

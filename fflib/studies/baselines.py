@@ -29,8 +29,10 @@ add(
 
 
 CLAIMS = [
-    error_rate("cnn", "3", "A small convolutional network", 0.6, "cnn"),
-    error_rate("mlp", "3", "A ReLU network, about 20 epochs", 1.4, "mlp"),
-    error_rate("mlp-dropout", "3", "The same with dropout", 1.1, "mlp-dropout"),
-    error_rate("mlp-smoothing", "3", "The same with label smoothing", 1.1, "mlp-smoothing"),
+    error_rate("cnn", "3", "A small convolutional network reaches", 0.6, "cnn"),
+    error_rate("mlp", "3", "In about 20 epochs, a dense ReLU network reaches", 1.4, "mlp"),
+    error_rate("mlp-dropout", "3", "With dropout, a dense network reaches", 1.1, "mlp-dropout"),
+    error_rate(
+        "mlp-smoothing", "3", "With label smoothing, a dense network reaches", 1.1, "mlp-smoothing"
+    ),
 ]

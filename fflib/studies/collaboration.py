@@ -41,5 +41,6 @@ CLAIMS = [
         "Sharing goodness and alternating layers beats greedy training",
         "collaborative",
         "greedy",
-    )
+        lacks="the paper's size and length",
+    ),
 ]

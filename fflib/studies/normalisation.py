@@ -40,5 +40,6 @@ CLAIMS = [
         None,
         ("depth", "depth-raw"),
         later_layers,
-    )
+        lacks="a first layer that already separates the training data",
+    ),
 ]

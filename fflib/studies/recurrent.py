@@ -4,10 +4,11 @@ from statistics import mean
 
 from fflib.core.optimisers import Momentum
 from fflib.experiments.records import record
-from fflib.experiments.verdicts import Finding, comparison, spread
+from fflib.experiments.verdicts import Finding, beyond, spread
 from fflib.methods.recurrent import Recurrent
+from fflib.runs.intervals import interval
 from fflib.studies.algorithm import THESIS
-from fflib.studies.parts import Claim, add, error_rate
+from fflib.studies.parts import FULL_SIZE, Claim, add, error_rate
 
 RECURRENT = add(
     "recurrent",
@@ -35,18 +36,27 @@ def agreements(name: str) -> list[float]:
 
 
 def cancelling() -> Finding:
-    """The inputs partly cancel if their agreement is below 0 by more than its spread."""
+    """The inputs partly cancel if their agreement is below 0."""
     reversed_, usual = agreements("recurrent-reversed"), agreements("recurrent-small")
     finding = (
         f"agreement {mean(reversed_):+.2f} ± {spread(reversed_):.2f}, "
         f"and {mean(usual):+.2f} ± {spread(usual):.2f} with the usual sign"
     )
-    verdict = comparison(reversed_, [0.0] * len(reversed_)).verdict
-    return Finding(verdict, finding, None, None, len(reversed_))
+    verdict = beyond(interval([-each for each in reversed_]))
+    measures = mean(reversed_), spread(reversed_), len(reversed_), interval(reversed_)
+    return Finding(verdict, finding, *measures, "the first")
 
 
 CLAIMS = [
-    error_rate("recurrent", "2.3", "Recurrent, 2 x 2000 (Hinton's figure)", 1.31, "recurrent"),
+    error_rate(
+        "recurrent",
+        "2.3",
+        "Hinton's recurrent network reaches",
+        1.31,
+        "recurrent",
+        lacks="three seeds, and tuning of what Hinton leaves unstated",
+        least_seeds=3,
+    ),
     Claim(
         "predictive-coding",
         "2.4",
@@ -54,5 +64,6 @@ CLAIMS = [
         None,
         ("recurrent-reversed", "recurrent-small"),
         cancelling,
+        lacks=FULL_SIZE,
     ),
 ]

@@ -10,7 +10,7 @@ from fflib.experiments.verdicts import Finding, comparison, recorded_errors, sum
 from fflib.methods.masks import hybrids
 from fflib.methods.sleep import Phases, own_guesses, same_labels
 from fflib.studies.algorithm import THESIS
-from fflib.studies.parts import Claim, add, errs_less
+from fflib.studies.parts import FULL_SIZE, Claim, add, errs_less
 
 PERIODS = (1, 4, 16)
 ARMS: dict[str, dict[str, Any]] = {
@@ -78,6 +78,7 @@ CLAIMS = [
         None,
         ("sleep-usual-16", "sleep-low-16", "sleep-heavy-16"),
         long_phases,
+        lacks=f"high momentum at the usual rate; {FULL_SIZE}",
     ),
     errs_less(
         "sleep-negatives",
@@ -85,5 +86,6 @@ CLAIMS = [
         "Mask negatives soften sleep deprivation",
         "sleep-deprived-masks",
         "sleep-deprived",
+        lacks=f"a control with frozen layers; {FULL_SIZE}",
     ),
 ]

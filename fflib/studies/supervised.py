@@ -5,12 +5,12 @@ from statistics import mean
 from fflib.core.negatives import uniform_negatives
 from fflib.core.optimisers import Momentum
 from fflib.data.augment import jitter
-from fflib.experiments.records import record
 from fflib.experiments.verdicts import (
     Finding,
     comparison,
     mean_curve,
     recorded_errors,
+    sooner,
     summary,
     tolerance,
 )
@@ -18,12 +18,6 @@ from fflib.studies.algorithm import SMALL, THESIS
 from fflib.studies.parts import Claim, add, error_rate
 
 add("small-uniform", "small, with every wrong label as likely", SMALL, negatives=uniform_negatives)
-add(
-    "thesis-uniform",
-    "thesis, with every wrong label as likely",
-    THESIS,
-    negatives=uniform_negatives,
-)
 HINTON = add(
     "hinton",
     "Hinton's supervised network: 4 x 2000, 60 epochs",
@@ -65,27 +59,32 @@ def inference() -> Finding:
     fast, slow, hybrid = (recorded_errors("thesis", each) for each in ("fast", "slow", "hybrid"))
     found, close = comparison(slow, fast), mean(hybrid) - mean(slow) <= tolerance(mean(slow))
     finding = f"slow {summary(slow)}, fast {summary(fast)}, hybrid {summary(hybrid)}"
+    finding += (mean(fast) - mean(slow) < tolerance(mean(slow))) * ", all within the tolerance"
     return found._replace(finding=finding, verdict=found.verdict if close else "not reproduced")
 
 
 def hard_negatives() -> Finding:
-    """Epochs to the best error of uniform negatives. A half or less counts as about a third.
+    """The ratio of epochs to the best error of uniform negatives. A half is "about a third".
 
-    Only the epochs at a constant rate count: after them, the schedule sets the pace.
+    That error is from the epochs at a constant rate: after them, the schedule sets the pace.
     """
-    hard, uniform = (mean_curve(name) for name in ("small", "small-uniform"))
-    target = min(uniform[: len(uniform) // 2])
-    epochs = [
-        next((i + 1 for i, e in enumerate(c) if e <= target), len(c)) for c in (hard, uniform)
-    ]
-    verdict = "reproduced" if epochs[0] <= epochs[1] / 2 else "not reproduced"
-    finding = f"{epochs[0]} epochs against {epochs[1]}, to {target:.2f}% on validation"
-    return Finding(verdict, finding, epochs[0] / epochs[1], None, len(record("small")["seeds"]))
+    target = min(mean_curve("small-uniform")[: SMALL.epochs // 2])
+    return sooner("small", "small-uniform", target, 1 / 2)
 
 
 CLAIMS = [
-    error_rate("hinton", "3.2", "4 x 2000 units, 60 epochs", 1.36, "hinton"),
-    error_rate("hinton-40", "3.2", "Twice the rate, 40 epochs", 1.46, "hinton-40"),
+    error_rate(
+        "hinton", "3.2", "In 60 epochs, Hinton's network reaches", 1.36, "hinton", least_seeds=3
+    ),
+    error_rate(
+        "hinton-40",
+        "3.2",
+        "In 40 epochs at twice the rate, it reaches",
+        1.46,
+        "hinton-40",
+        lacks="a tuned base rate, which Hinton leaves unstated",
+        least_seeds=3,
+    ),
     Claim(
         "inference",
         "3.2",
@@ -101,8 +100,15 @@ CLAIMS = [
         round(1 / 3, 2),
         ("small", "small-uniform"),
         hard_negatives,
+        lacks="the thesis' network",
     ),
     error_rate(
-        "hinton-jitter", "3.2", "25 shifts of each image, 500 epochs", 0.64, "hinton-jitter"
+        "hinton-jitter",
+        "3.2",
+        "In 500 epochs on shifted images, Hinton's network reaches",
+        0.64,
+        "hinton-jitter-half",
+        lacks="all 500 epochs",
+        least_seeds=1,
     ),
 ]

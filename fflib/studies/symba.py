@@ -5,7 +5,7 @@ from fflib.core.objectives import SoftThreshold, SymBa
 from fflib.core.optimisers import Adam
 from fflib.experiments.verdicts import Finding
 from fflib.studies.algorithm import THESIS
-from fflib.studies.parts import Claim, add, errs_less
+from fflib.studies.parts import FULL_SIZE, Claim, add, errs_less
 
 SYMBA = add(
     "symba",
@@ -40,13 +40,29 @@ def coverage() -> Finding:
 
 
 CLAIMS = [
-    errs_less("symba", "2.5", "The SymBa loss converges faster", "symba", "symba-threshold"),
-    Claim("label-coverage", "2.5", "100 labels cover 9.77% of 32 x 32 pixels", 9.77, (), coverage),
+    errs_less(
+        "symba",
+        "2.5",
+        "The SymBa loss converges faster",
+        "symba",
+        "symba-threshold",
+        lacks=FULL_SIZE,
+    ),
+    Claim(
+        "label-coverage",
+        "2.5",
+        "100 labels cover 9.77% of 32 × 32 pixels",
+        9.77,
+        (),
+        coverage,
+        "arithmetic",
+    ),
     errs_less(
         "class-patterns",
         "2.5",
-        "Class patterns keep what the overlay destroys, and so err less",
+        "Class patterns keep information that the overlay destroys",
         "fashion-patterns",
         "fashion-overlay",
+        lacks="a hundred classes, on images that fill the frame",
     ),
 ]

@@ -24,7 +24,15 @@ SMALL_MASKS = add("masks-small", "masks at 3 x 500 and 20 epochs", MASKS, **SIZE
 add("masks-small-noise", "masks-small, against random noise", SMALL_MASKS, corrupt=noise)
 
 CLAIMS = [
-    error_rate("masks", "3.1", "No labels, 4 x 2000, 100 epochs (Hinton's figure)", 1.37, "masks"),
+    error_rate(
+        "masks",
+        "3.1",
+        "With no labels and a linear probe, Hinton's network reaches",
+        1.37,
+        "masks",
+        lacks="three seeds, and tuning of what Hinton leaves unstated",
+        least_seeds=3,
+    ),
     errs_less(
         "noise-negatives",
         "3.1",

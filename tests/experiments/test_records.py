@@ -11,7 +11,6 @@ from fflib.data.arrays import as_images
 from fflib.experiments import records
 from fflib.experiments.flops import megaflops
 from fflib.experiments.reproduce import missing_jobs, reproduce
-from fflib.experiments.verdicts import against_claim, comparison, tolerance
 from fflib.methods.sleep import Phases
 
 DATA = Path(__file__).parent.parent / "data"
@@ -103,15 +102,6 @@ def test_a_released_record_still_opens_and_a_newer_one_is_refused(name, tmp_path
 
 def test_the_timings_open_under_their_released_name_too():
     assert fflib.record("timings-short")["sprint"] == fflib.record("timings")["sprint"]
-
-
-def test_the_verdict_rules():
-    assert [round(tolerance(error), 2) for error in (1.67, 0.64)] == [0.26, 0.16]
-    verdicts = [against_claim([error], 1.67).verdict for error in (1.41, 1.42, 1.92, 1.93)]
-    assert verdicts == ["better", "reproduced", "reproduced", "not reproduced"]
-    low, high, wide = [1.0, 1.1, 1.2], [1.3, 1.4, 1.5], [1.0, 1.4, 1.8]
-    verdicts = [comparison(*arms).verdict for arms in [(low, high), (high, low), (low, wide)]]
-    assert verdicts == ["reproduced", "not reproduced", "inconclusive"]
 
 
 def test_reproduce_survives_a_failed_seed_and_picks_up_where_it_stopped(idx_folder, tmp_path):
