@@ -6,7 +6,12 @@ from fflib.methods.backprop import Backprop
 from fflib.studies.parts import add, error_rate
 
 MLP = add(
-    "mlp", "Backpropagation: 2 x 1000, Adam, 20 epochs", Recipe(Backprop()), epochs=20, shuffle=True
+    "mlp",
+    "Backpropagation: 2 x 1000, Adam, 20 epochs",
+    Recipe(Backprop()),
+    epochs=20,
+    shuffle=True,
+    seeds=5,
 )
 add(
     "mlp-dropout",
@@ -16,7 +21,14 @@ add(
     dropout=0.3,
     epochs=40,
 )
-add("mlp-smoothing", "mlp, with label smoothing of 0.1", MLP, smoothing=0.1)
+add(
+    "mlp-smoothing",
+    "mlp, with label smoothing of 0.1 and a lower rate",
+    MLP,
+    smoothing=0.1,
+    rate=0.0003,
+    seeds=5,
+)
 add(
     "cnn",
     "Convolutions of 16 and 32 maps, then 256 units with 50% dropout, 12 epochs",
@@ -25,8 +37,8 @@ add(
     widths=(256,),
     dropout=0.5,
     epochs=12,
+    seeds=5,
 )
-
 
 CLAIMS = [
     error_rate("cnn", "3", "A small convolutional network reaches", 0.6, "cnn"),

@@ -20,8 +20,8 @@ add(
     optimiser=Momentum(0.003),
     seeds=1,
 )
-SMALL_MASKS = add("masks-small", "masks at 3 x 500 and 20 epochs", MASKS, **SIZE)
-add("masks-small-noise", "masks-small, against random noise", SMALL_MASKS, corrupt=noise)
+SMALL_MASKS = add("masks-small", "masks at 3 x 500 and 20 epochs", MASKS, **SIZE, seeds=5)
+add("masks-small-noise", "masks-small, against random noise", SMALL_MASKS, corrupt=noise, seeds=5)
 
 CLAIMS = [
     error_rate(
