@@ -51,4 +51,5 @@ sphinx:
     autodoc_typehints: none
     autodoc_preserve_defaults: true
     napoleon_use_ivar: true
+    napoleon_attr_annotations: false
     default_role: literal

@@ -58,8 +58,9 @@ class Claim:
         if not self.records:
             return ""
         recipe = RECIPES.get(self.records[0], RECIPES["thesis"])  # The benchmark times `thesis`.
-        widths = recipe.settings["method"]["widths"]
-        return f"{len(widths)} × {widths[0]}, {recipe.epochs} epochs"
+        widths, maps = (recipe.settings["method"].get(name) for name in ("widths", "channels"))
+        below = f"{len(maps)} convolutions and " if maps else ""
+        return f"{below}{len(widths)} × {widths[0]}, {recipe.epochs} epochs"
 
 
 def error_rate(id: str, section: str, what: str, claimed: float, recipe: str, **more: Any) -> Claim:

@@ -33,6 +33,13 @@ def test_the_headline_figures_are_the_recorded_ones(name):
     text = " ".join(read(name).split())
     assert claim["finding"] in text
     assert f"{speedup:.1f} times as fast" in text
+    verdicts = [row["verdict"] for row in fflib.claims() if row["kind"] == "experiment"]
+    untried, held = (
+        verdicts.count("scaled down"),
+        sum(map(verdicts.count, ["reproduced", "better"])),
+    )
+    assert f"{len(verdicts) - untried} claims that have had a fair trial, {held} hold" in text
+    assert f"For the other {untried}" in text
 
 
 def test_the_figures_of_chapter_4_are_the_recorded_ones():
@@ -84,13 +91,12 @@ def test_the_prose_was_written_for_these_verdicts():
     """If one changes, rewrite the paragraph under it, and the README and the landing page."""
     explained = {
         "reproduced": """thesis-error thesis-table-ff time-ratio noise-negatives inference cnn mlp
-            mlp-dropout predictive-coding symba label-coverage sleep sleep-negatives black-box
-            distillation hinton""",
+            mlp-smoothing label-coverage""",
         "better": "thesis-table-bp",
-        "not reproduced": """ff-beats-bp flops adam-helps hard-negatives mlp-smoothing
-            normalisation collaboration class-patterns masks hinton-40 recurrent""",
-        "inconclusive": "first-layer-hurts",
-        "not recorded": "hinton-jitter",
+        "not reproduced": "ff-beats-bp flops",
+        "scaled down": """normalisation recurrent predictive-coding symba class-patterns
+            collaboration sleep sleep-negatives black-box distillation mlp-dropout masks hinton
+            hinton-40 hard-negatives hinton-jitter first-layer-hurts adam-helps""",
     }
     expected = {claim: verdict for verdict, ids in explained.items() for claim in ids.split()}
     assert {row["id"]: row["verdict"] for row in fflib.claims()} == expected
