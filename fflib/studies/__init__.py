@@ -44,5 +44,4 @@ def claims() -> list[dict[str, Any]]:
     the `quantity` that was `measured`, its `spread` and 95% `interval`,
     `seeds`, `finding` and `verdict`.
     """
-    rows = [claim.row() for study in STUDIES for claim in study.CLAIMS]
-    return sorted(rows, key=lambda row: row["section"])
+    return [claim.row() for study in STUDIES for claim in study.CLAIMS]
