@@ -24,7 +24,7 @@ class Outline(NamedTuple):
 
 
 def sums_of_squares(x: Tensor) -> Tensor:
-    return torch.linalg.vector_norm(x, dim=1).square_()  # The squares are never written out.
+    return torch.linalg.vector_norm(x, dim=-1).square_()  # The squares are never written out.
 
 
 class FastForward:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from fflib.engine.closed import ClosedForm, add_to_gradient, peer_pull, shifted
+from fflib.engine.forward import sums_of_squares
 
 
 def suits(engine: Any, model: Any) -> bool:
@@ -31,7 +32,7 @@ def connections(engine: Any, model: Any) -> tuple[list[Any], list[Any], Any]:
 
 def answer(_: Any, z: Tensor) -> tuple[Tensor, Tensor]:
     a = z.relu_()
-    return a, torch.linalg.vector_norm(a, dim=-1).square_()
+    return a, sums_of_squares(a)
 
 
 def mean_positive(tensors: Sequence[Tensor]) -> Tensor:

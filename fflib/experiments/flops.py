@@ -17,20 +17,13 @@ class Megaflops(NamedTuple):
     train: float
 
 
-def counter() -> FlopCounterMode:
-    def in_place_product(_: torch.Size, left: torch.Size, right: torch.Size, **__: object) -> int:
-        return 2 * left.numel() * right[1]
-
-    return FlopCounterMode(display=False, custom_mapping={torch.ops.aten.addmm_: in_place_product})
-
-
 def megaflops(recipe: Recipe, method: str | None = None) -> Megaflops:
     """The count on the plain engine, which skips nothing."""
     n, generator = recipe.batch_size, torch.Generator()
     batch = Split(torch.zeros(n, 28, 28), torch.zeros(n, dtype=torch.long))
     model = recipe.method.build(Dataset(tuple(range(10)), batch), generator)
-    with counter() as classifying:
+    with FlopCounterMode(display=False) as classifying:
         model.scores(batch.images, method)
-    with counter() as training:
+    with FlopCounterMode(display=False) as training:
         recipe.method.gradients(model, *batch, PLAIN, generator)
     return Megaflops(*(each.get_total_flops() / n / 1e6 for each in (classifying, training)))

@@ -80,7 +80,7 @@ def error_gap(lower: Sequence[float], higher: Sequence[float]) -> Finding:
     return found._replace(finding=found.finding + slight * ", a gap within the tolerance")
 
 
-def sooner(quick: str, slow: str, target: float, ratio: float = 1.0) -> Finding:
+def sooner(quick: str, slow: str, target: float, ratio: float) -> Finding:
     """The claim that one recipe reaches a validation error in under `ratio` of another's epochs."""
 
     def log_epochs(seed: dict[str, Any]) -> float:

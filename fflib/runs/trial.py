@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from fflib.core.layers import Layer, Response
+from fflib.core.layers import MATHEMATICS, Layer, Response
 from fflib.errors import InputError
 
 EXAMPLES = 7
@@ -11,7 +11,7 @@ EXAMPLES = 7
 
 def is_own(layer: Layer) -> bool:
     """Whether a layer is of the reader's class, or has been given a method of the reader's."""
-    patched = {"forward", "sums", "activation", "goodness"} & set(vars(layer))
+    patched = {"forward", *MATHEMATICS} & set(vars(layer))
     return bool(patched) or not type(layer).__module__.startswith("fflib.")
 
 
