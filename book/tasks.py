@@ -90,7 +90,7 @@ TASKS = {
     "book": lambda _: build(ROOT),
     "notebooks": notebooks,
     "lab": lambda _: keep("lab.ipynb", nbformat.writes(lab.blank(ROOT)).encode()),
-    "slides": lambda _: keep("slides.html", slides.deck(ROOT).encode()),
+    "slides": lambda _: print(f"The slides are at {slides.write(ROOT, BUILD).as_uri()}"),
     "pdf": lambda _: keep("forward-forward-book.pdf", printing.pdf()),
 }
 

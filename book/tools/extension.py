@@ -53,7 +53,7 @@ def write_files(app: Sphinx) -> None:
     root, static = Path(app.srcdir), Path(app.outdir) / "_static"
     static.mkdir(parents=True, exist_ok=True)
     (static / "digit-reader.js").write_text(drawing.script(), "utf-8")
-    (static / "slides.html").write_text(slides.deck(root), "utf-8")
+    slides.write(root, static)
     nbformat.write(lab.blank(root), static / "lab.ipynb")
 
 

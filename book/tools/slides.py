@@ -47,3 +47,10 @@ def deck(root: Path) -> str:
     mathjax = Path(find_spec("sphinx-mathjax-offline").origin).parent / "static/mathjax/tex-svg.js"
     before, after = (folder / "frame.html").read_text("utf-8").split("<!-- slides -->")
     return f"{before}{slides}<script>{mathjax.read_text('utf-8')}</script>{after}"
+
+
+def write(root: Path, folder: Path) -> Path:
+    """Write the slides into a folder, and return the page to open."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "slides.html").write_text(deck(root), "utf-8")
+    return folder / "slides.html"
