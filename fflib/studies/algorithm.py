@@ -24,6 +24,7 @@ TWIN = add(
     THESIS,
     method=Backprop((1000, 1000, 1000), normalised=True, optimiser=Momentum(0.1)),
 )
+add("thesis-first-layer", "thesis, with the first layer read out too", THESIS, first_read=1)
 
 # Ablations, at a size where three seeds of each arm are cheap.
 SIZE = {"widths": (500, 500, 500), "epochs": 20}

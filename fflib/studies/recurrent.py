@@ -28,6 +28,16 @@ SMALL = add(
     epochs=4,
 )
 add("recurrent-reversed", "recurrent-small, wanting low goodness on real data", SMALL, sign=-1)
+FULL = add(
+    "recurrent-reversed-full",
+    "recurrent-reversed at 3 x 500 and 12 epochs",
+    SMALL,
+    widths=(500,) * 3,
+    sign=-1,
+    epochs=12,
+    shuffle=True,
+    seeds=5,
+)
 
 
 def agreements(name: str) -> list[float]:

@@ -18,6 +18,12 @@ from fflib.studies.algorithm import SMALL, THESIS
 from fflib.studies.parts import Claim, add, error_rate
 
 add("small-uniform", "small, with every wrong label as likely", SMALL, negatives=uniform_negatives)
+add(
+    "thesis-uniform",
+    "thesis, with every wrong label as likely",
+    THESIS,
+    negatives=uniform_negatives,
+)
 HINTON = add(
     "hinton",
     "Hinton's supervised network: 4 x 2000, 60 epochs",
