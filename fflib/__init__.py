@@ -12,7 +12,7 @@ from fflib.core.stack import Stack
 from fflib.data.arrays import Dataset
 from fflib.data.augment import dropout, jitter, other_hands, warp
 from fflib.data.sources import dataset
-from fflib.errors import Diverged, InputError
+from fflib.errors import Diverged, HealthWarning, InputError
 from fflib.experiments.records import record
 from fflib.methods.collaboration import collaborative_loss, cumulative_loss
 from fflib.methods.greedy import Restart
@@ -30,6 +30,7 @@ __all__ = [
     "Classifier",
     "Dataset",
     "Diverged",
+    "HealthWarning",
     "InputError",
     "Layer",
     "Momentum",

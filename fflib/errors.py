@@ -21,6 +21,10 @@ class Diverged(InputError):
     """Training overflowed, which nearly always means that the learning rate is too high."""
 
 
+class HealthWarning(UserWarning):
+    """A result is probably worse than it should be. The message is one line that says why."""
+
+
 def require_count(name: str, value: object, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fflib.core.inputs import Inputs
 from fflib.core.plain import PLAIN, Engine
 from fflib.data.arrays import Split, as_images, indices
 from fflib.errors import InputError, require_choice
@@ -26,10 +27,14 @@ class Classifier(nn.Module):
         methods: The ways in which it can classify, such as the thesis' fast method,
             the cheapest first.
         classify: The one among them that is used unless another is named.
+        inputs: What its training inputs looked like: their range, from `low` to `high`; the value
+            of their `background`; and whether their ink was `light_on_dark`. The last two are
+            None for a table or photographs. It is None itself if the model's file did not say.
     """
 
     methods: tuple[str, ...]
     classify: str
+    inputs: Inputs | None = None
 
     def __init__(self, shape: Sequence[int], classes: Sequence[Any], **arguments: Any) -> None:
         super().__init__()

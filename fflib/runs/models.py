@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
+from fflib.core.inputs import Inputs
 from fflib.core.labels import beside, class_patterns, loud, overlay
 from fflib.core.layers import Layer
 from fflib.core.model import LayerSetting
@@ -18,6 +19,7 @@ from fflib.runs.trial import is_own
 
 ENCODINGS = {each.__name__: each for each in [overlay, beside, loud, class_patterns]}
 SHIPPED = Path(__file__).parent.parent / "models"
+MNIST = Inputs(low=0.0, high=1.0, faintest=254 / 255, boldest=1.0, background=0.0)
 
 
 def kinds(base: type[Classifier] = Classifier) -> dict[str, Callable[..., Classifier]]:
@@ -45,7 +47,8 @@ def pack(model: Classifier) -> tuple[dict[str, Any], dict[str, Tensor]]:
     if encoding is not None and encoding not in ENCODINGS.values():
         arguments["encoding"] = f"own:{arguments['encoding']}"  # Never mistaken for one of ours.
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
-    return {"kind": type(model).__name__, "arguments": arguments}, tensors
+    inputs = model.inputs and model.inputs._asdict()
+    return {"kind": type(model).__name__, "arguments": arguments, "inputs": inputs}, tensors
 
 
 def section(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
@@ -95,6 +98,7 @@ def load(
         if names and (given := own_layers(model)) != names:
             raise InputError(f"{path} has layers of {spell(names)}, not {spell(given)}")
         model.load_state_dict(weights, assign=layer is None)
+        model.inputs = Inputs(**header["inputs"]) if header.get("inputs") else None
     except (RuntimeError, TypeError):
         raise InputError(f"the weights in {path} do not fit the model that it describes") from None
     return model.eval()
@@ -116,4 +120,6 @@ def layers_for(path: str | Path, names: Any, layer: LayerSetting | None) -> Laye
 def pretrained(name: str = "thesis") -> Classifier:
     """A model that ships with the package: the first seed of that recipe's record."""
     require_choice("shipped model", name, sorted(p.stem for p in SHIPPED.glob("*.safetensors")))
-    return load(SHIPPED / f"{name}.safetensors")
+    model = load(SHIPPED / f"{name}.safetensors")
+    model.inputs = model.inputs or MNIST  # The first two files are older than that entry.
+    return model

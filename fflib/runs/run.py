@@ -12,6 +12,7 @@ import torch
 from tqdm import tqdm
 
 from fflib.core.classifier import Classifier
+from fflib.core.inputs import Inputs
 from fflib.core.loop import Learner, random_stream
 from fflib.core.recipe import Recipe
 from fflib.data.sources import dataset
@@ -83,6 +84,7 @@ class Run:
             )
         with seeded(self.seed, 0, self.device):
             self.model = self.recipe.method.build(self.data, random_stream(seed, 0)).eval()
+            self.model.inputs = Inputs.of(self.data.train.images)
             try_layers(self.model, getattr(self.recipe.method, "peer", 0))
             self._learner = Learner(self.recipe, self.model.to(self.device), operations, seed)
         self.history: list[dict[str, Any]] = []
