@@ -17,7 +17,9 @@ NAMED = {"mnist": lambda: BUNDLED["mnist"], "fashion-mnist": fashion_mnist}
 PAIRED = {"fashion-pairs": "fashion-mnist"}
 
 
-def dataset(source: Any = "mnist", *, validation: Any = None, test: Any = None) -> Dataset:
+def dataset(
+    source: Any = "mnist", label: str | None = None, *, validation: Any = None, test: Any = None
+) -> Dataset:
     """Load a data set.
 
     Args:
@@ -26,6 +28,7 @@ def dataset(source: Any = "mnist", *, validation: Any = None, test: Any = None) 
             items, two to an image; a folder of IDX files named like MNIST's; or training
             examples, as a pair `(images, labels)` or a torch data set. From files, the last sixth
             of the training images is held out for validation.
+        label: The name of the label's column, in a table.
         validation: Held-out examples, to go with training examples.
         test: Likewise.
     """
