@@ -59,4 +59,4 @@ def show(fig: Figure, alt: str) -> None:
     """Display a figure with its alt text, on white so that it stays legible on a dark page."""
     png = io.BytesIO()
     fig.savefig(png, format="png", dpi=130, facecolor="white", metadata={"Software": None})
-    display(Image(png.getvalue(), alt=alt))
+    display(Image(png.getvalue(), metadata={"alt": alt}))  # Colab's IPython has no `alt=`.
