@@ -1,5 +1,6 @@
 """The buttons that open a notebook on Colab and Binder."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -37,6 +38,12 @@ def test_the_launch_buttons_follow_the_one_setting(tmp_path, built):
     assert "mybinder.org/v2/gh/some/book/main" in html
     first_cell = code(nbformat.read(tmp_path / f"{page}.ipynb", 4))[0]
     assert "git+https://github.com/some/book@main" in first_cell
+
+
+def test_colab_installs_the_extras_that_binder_does(tmp_path):
+    wanted = launch.requirement(with_repository(tmp_path, "https://github.com/some/book"))
+    extras = re.search(r"\[.+\]", wanted)[0]
+    assert f'".{extras}"' in (ROOT / ".binder/postBuild").read_text("utf-8")
 
 
 def test_a_repository_that_could_break_out_of_the_install_command_is_refused(tmp_path):
