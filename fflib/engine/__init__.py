@@ -9,18 +9,10 @@ from fflib.core.plain import Engine
 from fflib.engine.closed import ClosedForm
 from fflib.engine.cpu import FastEngine
 from fflib.engine.cuda import GraphEngine
+from fflib.engine.devices import choose_device as choose_device
 from fflib.engine.guarded import Guarded
 from fflib.engine.processor import best_precision
 from fflib.errors import InputError, require_choice
-
-
-def choose_device(name: str = "auto") -> torch.device:
-    """The named device. "auto" is a GPU if there is one."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    here = [device for device, found in present.items() if found]
-    if name != "auto" and name not in here:
-        raise InputError(f"there is no device {name!r} here; choose from auto, {', '.join(here)}")
-    return torch.device(here[0] if name == "auto" else name)
 
 
 def choose_engine(name: str, device: torch.device) -> Engine:

@@ -4,6 +4,7 @@ A CUDA graph records the launches once, and replays them all with one call.
 """
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -16,6 +17,7 @@ from fflib.engine.closed import ClosedForm
 from fflib.engine.forward import FastForward
 
 Costs = dict[str, Tensor]
+WARM_UP = 3  # torch asks for a few ordinary steps before it records one.
 
 
 class HalfEngine(ClosedForm):
@@ -36,15 +38,31 @@ class HalfEngine(ClosedForm):
         return torch.autocast("cuda", self.precision, cache_enabled=False)
 
 
+def warm_up(step: Callable[..., Costs], batch: list[Tensor], side: torch.cuda.Stream) -> Costs:
+    """An ordinary step, but on the side stream that will record it."""
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        costs = step(*batch)
+    torch.cuda.current_stream().wait_stream(side)
+    return costs
+
+
 class Recording:
     """A step's kernels, which read their batch from a fixed place and write to fixed places."""
 
     def __init__(
-        self, step: Callable[..., Costs], model: Any, batch: list[Tensor], generator: Any
+        self,
+        step: Callable[..., Costs],
+        model: Any,
+        batch: list[Tensor],
+        generator: Any,
+        side: torch.cuda.Stream | None = None,
     ) -> None:
         self.batch, self.graph = [x.clone() for x in batch], torch.cuda.CUDAGraph()
-        self.graph.register_generator_state(generator)  # Each replay draws new numbers.
-        with torch.cuda.graph(self.graph):
+        # Each replay must draw new numbers. Later versions of torch see to that themselves.
+        if torch.__version__ < "2.14":
+            self.graph.register_generator_state(generator)
+        with torch.cuda.graph(self.graph, stream=side):
             self.costs = step(*self.batch)
         self.gradients = {parameter: parameter.grad for parameter in model.parameters()}
 
@@ -66,19 +84,20 @@ class GraphEngine(HalfEngine):
         if not (getattr(learner.plan.method, "same_every_step", True) and self.suits(layers)):
             return learner
         recordings: dict[int, Recording] = {}  # by the size of the batch
-        twin, warm = copy.copy(learner), False
+        steps: Counter[int] = Counter()  # likewise
+        twin, side = copy.copy(learner), torch.cuda.Stream()
 
         def gradients(model: Any, images: Tensor, labels: Tensor, _: Any, generator: Any) -> Costs:
             def step(images: Tensor, labels: Tensor) -> Costs:
                 return learner.gradients(model, images, labels, self, generator)
 
-            nonlocal warm
-            if not warm:  # One ordinary step warms the kernels up.
-                warm = True
-                return step(images, labels)
-            if len(labels) not in recordings:
-                recordings[len(labels)] = Recording(step, model, [images, labels], generator)
-            return recordings[len(labels)].replay([images, labels])
+            size, batch = len(labels), [images, labels]
+            steps[size] += 1
+            if steps[size] <= WARM_UP:
+                return warm_up(step, batch, side)
+            if size not in recordings:
+                recordings[size] = Recording(step, model, batch, generator, side)
+            return recordings[size].replay(batch)
 
         twin.gradients = gradients
         return twin

@@ -44,7 +44,7 @@ def is_stock(layer: Layer) -> bool:
     for name, method in STOCK.items():
         if getattr(getattr(layer, name), "__func__", None) is not method:
             return False
-    weight, bias = (layer._parameters.get(name) for name in ("weight", "bias"))
+    weight, bias = map(dict(layer.named_parameters(recurse=False)).get, ("weight", "bias"))
     if weight is None or bias is None or weight.requires_grad != bias.requires_grad:
         return False
     dense = weight.shape[1:] == bias.shape == (layer.width,) and weight.is_contiguous()

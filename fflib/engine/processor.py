@@ -1,21 +1,29 @@
-"""What this processor does well, and the private torch calls that use it."""
+"""What this processor does well, and the private torch calls that use it.
+
+torch may rename a private name in any release. Each has a slower way round, for when it is missing.
+"""
 
 import torch
 from torch import Tensor
 
-AVX2, AVX512 = torch.cpu._is_avx2_supported(), torch.cpu._is_avx512_supported()
-ONEDNN = torch.backends.mkldnn.is_available() and AVX2
-INTEL = "Intel" in str(getattr(torch.cpu, "get_capabilities", str)())
+CAPABILITIES = torch.cpu.get_capabilities()
+AVX2, AVX512 = CAPABILITIES.get("avx2", False), CAPABILITIES.get("avx512_f", False)
+INTEL = "Intel" in str(CAPABILITIES)
+ONEDNN = (
+    torch.backends.mkldnn.is_available() and AVX2 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+)
 BY_ONEDNN = {
     # In float32, torch's default of MKL is the faster, except where it leaves AMD's AVX-512 unused.
     torch.float32: ONEDNN and AVX512 and not INTEL,
-    torch.bfloat16: ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported(),
+    torch.bfloat16: ONEDNN and getattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", bool)(),
 }
+MODULE_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+GLOBAL_HOOKS = tuple(f"_global{name}" for name in MODULE_HOOKS)
 
 
 def best_precision() -> torch.dtype:
     """bfloat16 if the processor has instructions for it. Emulated, it is slower than float32."""
-    native = BY_ONEDNN[torch.bfloat16] and torch.cpu._is_avx512_bf16_supported()
+    native = BY_ONEDNN[torch.bfloat16] and CAPABILITIES.get("avx512_bf16")
     return torch.bfloat16 if native else torch.float32
 
 
@@ -28,7 +36,7 @@ def dense_product(x: Tensor, weight: Tensor) -> Tensor:
 
 def descend(weight: Tensor, direction: Tensor, rate: float, decay: float) -> None:
     """`weight -= rate * (direction + decay * weight)`, in one trip through memory."""
-    if not (weight.is_contiguous() and direction.is_contiguous()):
+    if not (hasattr(torch, "_fused_sgd_") and weight.is_contiguous() and direction.is_contiguous()):
         weight.mul_(1 - rate * decay).sub_(direction, alpha=rate)
         return
     torch._fused_sgd_(
@@ -37,26 +45,28 @@ def descend(weight: Tensor, direction: Tensor, rate: float, decay: float) -> Non
     )  # fmt: skip
 
 
+def any_hook(owner: object, *registers: str) -> bool:
+    """Whether one of torch's registers of hooks holds any. One that cannot be found might."""
+    return any(getattr(owner, name, True) for name in registers)
+
+
 def awaited(parameter: Tensor | None) -> bool:
     """Whether a hook waits for autograd to reach a parameter."""
     if parameter is None:
         return False
-    return bool(parameter._backward_hooks or parameter._post_accumulate_grad_hooks)
+    return any_hook(parameter, "_backward_hooks", "_post_accumulate_grad_hooks")
 
 
 def hooked(layer: torch.nn.Module) -> bool:
     """Whether a hook waits for the layer to be called, or for autograd to reach its parameters."""
-    every = torch.nn.modules.module
-    return bool(
-        layer._forward_hooks or layer._forward_pre_hooks
-        or layer._backward_hooks or layer._backward_pre_hooks
-        or every._global_forward_hooks or every._global_forward_pre_hooks
-        or every._global_backward_hooks or every._global_backward_pre_hooks
-        or any(map(awaited, layer._parameters.values()))
-    )  # fmt: skip
+    return (
+        any_hook(layer, *MODULE_HOOKS)
+        or any_hook(torch.nn.modules.module, *GLOBAL_HOOKS)
+        or any(map(awaited, layer.parameters(recurse=False)))
+    )
 
 
 def watched(optimiser: torch.optim.Optimizer) -> bool:
     """Whether a hook or a wrapper waits for the optimiser's step."""
-    hooks = optimiser._optimizer_step_pre_hooks or optimiser._optimizer_step_post_hooks
-    return bool(hooks) or "step" in vars(optimiser)
+    hooks = any_hook(optimiser, "_optimizer_step_pre_hooks", "_optimizer_step_post_hooks")
+    return hooks or "step" in vars(optimiser)

@@ -11,7 +11,7 @@ import fflib
 from fflib.core.layers import goodness
 from fflib.core.loop import Learner
 from fflib.core.plain import PLAIN
-from fflib.engine import choose_engine, processor
+from fflib.engine import choose_engine, probe, processor
 from fflib.engine.cpu import FastEngine
 
 
@@ -88,7 +88,7 @@ def test_fused_steps_move_the_weights_as_plain_ones_do(
     [(True, True, torch.bfloat16), (False, True, torch.float32), (True, False, torch.float32)],
 )
 def test_bfloat16_needs_the_instructions_and_onednn(monkeypatch, instructions, products, picked):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: instructions)
+    monkeypatch.setattr(processor, "CAPABILITIES", {"avx512_bf16": instructions})
     monkeypatch.setitem(processor.BY_ONEDNN, torch.bfloat16, products)
     assert choose_engine("fast", torch.device("cpu")).precision == picked
 
@@ -110,6 +110,41 @@ run = fflib.train("thesis", widths=[100, 100], epochs=1, device="cpu")
 assert run.history[0]["validation_error"] < 15 and "llvmlite" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_without_torchs_private_calls_it_imports_and_takes_the_same_steps():
+    program = """
+import types, torch, torch._dynamo
+del torch._fused_sgd_
+for name in [name for name in vars(torch.cpu) if name.startswith("_is_")]:
+    delattr(torch.cpu, name)
+torch.ops.mkldnn = types.SimpleNamespace()
+import fflib
+images = torch.rand(300, 8, 8, generator=torch.Generator().manual_seed(0))
+def weights(engine, start=fflib.train):
+    wrong = lambda logits, labels, _: 1 - labels
+    options = {"widths": [20, 20], "epochs": 1, "device": "cpu", "negatives": wrong}
+    run = start("thesis", (images, torch.arange(300) % 2), engine=engine, **options)
+    return torch.cat([each.flatten() for each in run.model.parameters()])
+start, fast, plain = weights("plain", fflib.Run), weights("fast"), weights("plain")
+assert (fast - plain).norm() < 2e-3 * (plain - start).norm()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("register", processor.MODULE_HOOKS)
+def test_a_layer_whose_hooks_cannot_be_found_is_left_to_autograd(register):
+    engine, layer = FastEngine(torch.float32), fflib.Layer(4, 3)
+    assert engine.suits([layer])
+    del vars(layer)[register]
+    assert not engine.suits([layer])
+
+
+def test_so_is_an_optimisers_step():
+    optimiser = fflib.Momentum(0.1)([torch.zeros(2, 2)])
+    assert probe.is_momentum(optimiser)
+    del optimiser._optimizer_step_pre_hooks
+    assert not probe.is_momentum(optimiser)
 
 
 @pytest.mark.parametrize(

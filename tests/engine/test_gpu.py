@@ -1,9 +1,12 @@
 """The GPU path: placement on any machine, and numbers where there is a GPU."""
 
 import sys
+from contextlib import contextmanager
+from unittest.mock import Mock
 
 import pytest
 import torch
+from torch.torch_version import TorchVersion
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
@@ -17,6 +20,9 @@ GPUS = [
     for name, found in {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available()}.items()
 ]
 META = torch.device("meta")
+# Lists of the kind that `torch.cuda.get_arch_list` gives, for builds on these versions of CUDA.
+CUDA_12 = "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90"
+CUDA_13 = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 compute_120"
 
 
 class StayOnDevice(TorchDispatchMode):
@@ -76,13 +82,98 @@ def test_that_check_can_fail(fault, message, digits, monkeypatch):
         epoch_without_values(fflib.recipe("thesis", widths=[9], augment=fault), digits, monkeypatch)
 
 
+def test_convolutions_keep_the_usual_layout_off_the_cpu():
+    """Pooling in the layout `channels_last` has aborted on MPS."""
+    layouts = []
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            if "convolution" in str(function) or "pool" in str(function):
+                layouts.append(args[0].is_contiguous())
+            return function(*args, **kwargs or {})
+
+    colour = fflib.dataset((torch.rand(4, 3, 8, 8), torch.arange(4) % 2))
+    model = fflib.recipe("cnn", widths=[8]).method.build(colour, torch.Generator()).to(META)
+    with Watch():
+        model(colour.train.images.to(META))
+    assert layouts and all(layouts)
+
+
+def insert_card(monkeypatch, capability, builds=CUDA_13, present=True, mps=False):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: present)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: mps)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Model T")
+    monkeypatch.setattr(torch.cuda, "get_arch_list", builds.split)
+
+
+@pytest.mark.parametrize(
+    ("capability", "builds"),
+    [((6, 1), CUDA_13), ((6, 0), CUDA_13), ((7, 0), CUDA_13), ((12, 0), CUDA_12)],
+    ids=["GTX 1080", "P100", "V100", "RTX 5090, which is too new"],
+)
+def test_a_card_that_torch_has_no_code_for_is_passed_over(monkeypatch, capability, builds):
+    insert_card(monkeypatch, capability, builds)
+    cause = r"no code for the Model T \(compute capability {}\.{}\)".format(*capability)
+    with pytest.warns(UserWarning, match=f"using the CPU, because torch .* {cause}"):
+        assert choose_device("auto") == torch.device("cpu")
+    with pytest.raises(fflib.InputError, match=cause):
+        choose_device("cuda")
+    assert choose_device("cpu") == torch.device("cpu")  # with no warning
+
+
+@pytest.mark.parametrize(
+    ("capability", "builds"),
+    [
+        ((7, 5), CUDA_13),
+        ((8, 9), CUDA_13),
+        ((13, 0), CUDA_13),
+        ((6, 1), CUDA_12),
+        ((9, 0), "sm_90a"),
+        ((11, 0), "gfx90a gfx1100"),
+    ],
+    ids=["T4", "RTX 4090", "a later card", "GTX 1080", "H100", "AMD"],
+)
+def test_a_card_that_torch_has_code_for_is_used(monkeypatch, capability, builds):
+    insert_card(monkeypatch, capability, builds)
+    assert choose_device("auto") == choose_device("cuda") == torch.device("cuda")
+
+
 @pytest.mark.parametrize(
     ("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
 )
 def test_auto_prefers_a_gpu(monkeypatch, cuda, mps, chosen):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.mps, "is_available", lambda: mps)
+    insert_card(monkeypatch, (8, 0), present=cuda, mps=mps)
     assert choose_device("auto") == torch.device(chosen)
+
+
+@pytest.mark.parametrize(("version", "registers"), [("2.11.0+cu130", True), ("2.14.1", False)])
+def test_a_graph_is_recorded_in_the_order_that_torch_asks(monkeypatch, digits, version, registers):
+    """CUDA's streams and graphs are mocks here, which only note what is asked of them."""
+    events, side, main, graph = [], Mock(), Mock(), Mock()
+    side.wait_stream = lambda other: events.append(("side waits", other))
+    main.wait_stream = lambda other: events.append(("main waits", other))
+    graph.register_generator_state = lambda _: events.append("register")
+    graph.replay = lambda: events.append("replay")
+
+    @contextmanager
+    def noted(event):
+        events.append(event)
+        yield
+
+    monkeypatch.setattr(torch, "__version__", TorchVersion(version))
+    monkeypatch.setattr(torch.cuda, "Stream", lambda: side)
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda: main)
+    monkeypatch.setattr(torch.cuda, "CUDAGraph", lambda: graph)
+    monkeypatch.setattr(torch.cuda, "stream", lambda stream: noted(("step", stream)))
+    monkeypatch.setattr(torch.cuda, "graph", lambda _, stream: noted(("record", stream)))
+    recipe = fflib.recipe("thesis", widths=[9, 9], batch_size=10)
+    learner = Learner(recipe, recipe.method.build(digits, torch.Generator()), GraphEngine())
+    learner.run_epoch(*(part[:59] for part in digits.train))  # Five batches of 10, and one of 9.
+
+    warm_up = [("side waits", main), ("step", side), ("main waits", side)]
+    recording = ["register"] * registers + [("record", side)]
+    assert events == [*warm_up * 3, *recording, "replay", "replay", *warm_up]
 
 
 @pytest.mark.parametrize("device", GPUS)
