@@ -8,6 +8,7 @@ from typing import Any
 
 import nbformat
 import papermill
+from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
 KERNEL = Config({"KernelManager": {"transport_encryption": "auto"}})  # Or the kernel warns.
@@ -34,14 +35,18 @@ def execute(notebook: nbformat.NotebookNode, target: Path, parameters: dict[str,
         notebook = papermill.execute_notebook(
             with_parameters(notebook, parameters),
             None,
+            kernel_name="python3",  # An editor may have stored the name of a kernel of its own.
             progress_bar=False,
             stdout_file=sys.stdout,
             config=KERNEL,
             shutdown_kernel="immediate",
         )
     except papermill.PapermillExecutionError as failure:
-        sys.exit(f"{target.name} failed in cell {failure.exec_count}:\n{failure.traceback[-2]}\n"
-                 f"{failure.ename}: {failure.evalue}")  # fmt: skip
+        where = failure.traceback[-2:-1]  # A syntax error has no such frame.
+        heading = f"{target.name} failed in cell {failure.exec_count}:"
+        sys.exit("\n".join([heading, *where, f"{failure.ename}: {failure.evalue}"]))
+    except DeadKernelError:
+        sys.exit(f"{target.name} failed: its kernel died, as it does when the memory runs out")
     tidy(notebook)
     target.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(notebook, target)

@@ -54,6 +54,27 @@ def test_an_unknown_citation_fails_the_build(small_book):
     assert len(warnings) == 1 and "nobody1999" in warnings[0]
 
 
+def test_a_notebook_saved_with_another_kernels_name_runs_on_this_one(tmp_path):
+    kernel = {"name": "conda-env-mine-py", "display_name": "Mine", "language": "python"}
+    cells = [nbformat.v4.new_code_cell("6 * 7")]
+    execute(
+        nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), tmp_path / "a", {}
+    )
+    stored = nbformat.read(tmp_path / "a", 4)
+    assert stored.cells[0].outputs[0].data["text/plain"] == "42"
+    assert stored.metadata.kernelspec.name == "python3"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"), [("6 *", "SyntaxError"), ("import os; os._exit(1)", "its kernel died")]
+)
+def test_a_notebook_that_cannot_run_is_named_with_the_cause(tmp_path, source, cause):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    with pytest.raises(SystemExit, match=f"(?s)page.ipynb failed.*{cause}"):
+        execute(notebook, tmp_path / "page.ipynb", {})
+    assert not (tmp_path / "page.ipynb").exists()
+
+
 def test_an_unknown_parameter_is_refused():
     with pytest.raises(ValueError, match="no parameter 'epoch'"):
         with_parameters(opening(), {"epoch": 1})
