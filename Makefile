@@ -2,6 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# An old Python must be able to run this.
+CHECK_VERSION := import sys; sys.version_info >= (3, 11) or sys.exit("The book needs Python 3.11 \
+or later, and this is %d.%d. Name a newer one, as in: make run PYTHON=python3.12" % sys.version_info[:2])
 # The kernel "python3" must be this environment's, whatever else Jupyter has installed.
 export JUPYTER_PATH := $(CURDIR)/.venv/share/jupyter
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -12,7 +15,7 @@ run: $(INSTALLED)
 	@$(BIN)/python book/tasks.py run $(filter-out PYTHON=%,$(MAKEOVERRIDES))
 
 test: book
-	$(BIN)/python -m pytest --nbval tests notebooks
+	$(BIN)/python -m pytest --nbval --nbval-kernel-name python3 tests notebooks
 
 verify: $(INSTALLED)
 	@$(BIN)/python book/tasks.py verify $(if $(DEVICE),DEVICE=$(DEVICE))
@@ -32,6 +35,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 $(INSTALLED): requirements.txt pyproject.toml
+	@$(PYTHON) -c '$(CHECK_VERSION)'
+	@# venv would keep the links to another Python, such as that of a first try.
+	@[ "$$($(PYTHON) -V)" = "$$($(BIN)/python -V 2>&1)" ] || rm -rf .venv
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install $(PIP_OPTIONS) -r requirements.txt
 	touch $@
