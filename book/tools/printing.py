@@ -1,50 +1,60 @@
-"""The book as one PDF. Sphinx cannot join these pages, so Chromium prints them one by one."""
+"""The book as one PDF. `book/print` joins the built pages, and Chromium prints the whole."""
 
 import io
-import shutil
+from typing import Any
 
 import yaml
-from playwright.sync_api import sync_playwright
-from pypdf import PdfWriter
+from playwright.sync_api import Browser, sync_playwright
+from pypdf import PdfReader
 
-import fflib
 from tools import BUILD, ROOT
+from tools.browser import launch
+from tools.stills import still
 
+SITE = BUILD / "html"
 CONTENTS = yaml.safe_load((ROOT / "_toc.yml").read_bytes())
-PAGES = [CONTENTS["root"], *(p["file"] for part in CONTENTS["parts"] for p in part["chapters"])]
-# Solutions are opened. A link to another page would point into the disk of whoever made the PDF.
-PREPARE = """async () => {
-  await window.MathJax?.startup?.promise;
-  document.querySelectorAll("article details:not([class])").forEach((x) => (x.open = true));
-  document.querySelectorAll("a:not([href^=http])").forEach((x) => x.removeAttribute("href"));
-  await document.fonts.ready;
-}"""
-FOOTER = """<div style="font: 8px sans-serif; width: 100%; text-align: center">
-<span class="title"></span> · <span class="pageNumber"></span></div>"""
+PARTS = {page["file"]: part["caption"] for part in CONTENTS["parts"] for page in part["chapters"]}
+PAGES = [CONTENTS["root"], *PARTS]
 
 
-def chromium() -> str | None:
-    return shutil.which("chromium") or shutil.which("google-chrome")
+def chapter(browser: Browser, name: str) -> dict[str, Any]:
+    file = SITE / f"{name}.html"
+    return {
+        "name": name,
+        "part": PARTS.get(name, ""),
+        "url": file.as_uri(),
+        "html": file.read_text("utf-8"),
+        "still": still(browser, name, file.as_uri()),
+    }
+
+
+def page_numbers(printed: bytes) -> dict[str, int]:
+    """The page of each id that is linked to. Chromium names a destination after it."""
+    book = PdfReader(io.BytesIO(printed))
+    return {
+        name.removeprefix("/"): book.get_destination_page_number(place) + 1
+        for name, place in book.named_destinations.items()
+    }
 
 
 def pdf(pages: list[str] = PAGES) -> bytes:
-    """These pages of the built book, with a bookmark for each."""
-    if not chromium():
-        raise fflib.InputError("the PDF needs chromium or google-chrome on the path")
-    book, file = PdfWriter(), io.BytesIO()
+    """These pages of the built book, after a title page and a table of contents."""
+    config = yaml.safe_load((ROOT / "_config.yml").read_bytes())
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium()).new_page(color_scheme="light")
-        for name in pages:
-            page.goto((BUILD / f"html/{name}.html").as_uri())
-            page.evaluate(PREPARE)
-            printed = page.pdf(
-                format="A4",
-                scale=0.85,
-                margin=dict.fromkeys(["top", "bottom", "left", "right"], "18mm"),
-                display_header_footer=True,
-                header_template="<span></span>",
-                footer_template=FOOTER,
-            )
-            book.append(io.BytesIO(printed), page.title().split(" — ")[0])
-    book.write(file)
-    return file.getvalue()
+        browser = launch(playwright)
+        book = {
+            "title": config["title"],
+            "author": config["author"],
+            "repository": config["repository"]["url"],
+            "pages": [chapter(browser, name) for name in pages],
+        }
+        page = browser.new_page()
+        page.emulate_media(media="print")
+        page.goto((ROOT / "book/print/frame.html").as_uri())
+        page.add_style_tag(url=(SITE / "_static/pygments.css").as_uri())
+        page.add_script_tag(url=(SITE / "_static/mathjax/tex-chtml.js").as_uri())
+        page.evaluate("book => bind(book)", book)
+        # Only printing tells where the pages break, so the contents are numbered from a proof.
+        proof = page.pdf(prefer_css_page_size=True)
+        page.evaluate("numbers => numberContents(numbers)", page_numbers(proof))
+        return page.pdf(prefer_css_page_size=True, outline=True, tagged=True)
