@@ -11,6 +11,7 @@ from torch import Tensor
 from fflib.core.classifier import Classifier
 from fflib.core.optimisers import Schedule, hold_then_fall
 from fflib.data.arrays import Dataset
+from fflib.data.transforms import as_augment
 from fflib.errors import InputError, require_choice, require_count
 
 OF_OPTIMISER = ("rate", "decay", "momentum")
@@ -41,7 +42,8 @@ class Recipe:
         batch_size: The most examples in a step.
         schedule: The gain on the learning rates over time.
         shuffle: Whether each epoch takes the examples in a new order. Hinton's program does not.
-        augment: A function of a batch of images and a generator, which returns altered images.
+        augment: A function of a batch of images and a generator, which returns altered images;
+            or a torchvision transform.
         name: What `fflib.recipe` and the command line call it.
         description: One line on what it is.
         data: The data set that it trains on, unless it is given another.
@@ -64,6 +66,7 @@ class Recipe:
             require_count(name, getattr(self, name))
         if not isinstance(self.shuffle, bool):
             raise InputError(f"shuffle must be True or False, not {self.shuffle!r}")
+        object.__setattr__(self, "augment", as_augment(self.augment))
 
     def but(self, **changes: Any) -> "Recipe":
         """A copy with some settings changed, whether they are the recipe's or its method's.

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fflib.data.legend import Legend, column_names
+from fflib.data.splits import warn_if_scaled_unlike
+from fflib.data.torch_sets import folders_of, is_torch_set, read_torch_set
+from fflib.data.values import as_array, require_few, require_size
 from fflib.errors import InputError
-
-MAX_IMAGE = 4_000_000  # values in one image: 1024 x 1024 in colour fits
-MAX_VALUES = 2_000_000_000  # in one split: forty times MNIST, and 8 GB as float32
-MAX_CLASSES = 10_000
 
 
 class Examples(NamedTuple):
@@ -26,6 +26,7 @@ class Split(Examples):
     """A pair: images as float32, and labels as indices into the `classes` of their data set."""
 
     classes: tuple[Any, ...] | None = None
+    legend = Legend()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,30 +55,12 @@ class Dataset:
         return f"Dataset({sizes}; shape {self.shape}; {len(self.classes)} classes)"
 
 
-def as_array(values: Any, name: str) -> np.ndarray:
-    if torch.is_tensor(values):
-        return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
-    try:
-        return np.asarray(values)
-    except ValueError:
-        raise InputError(f"the {name} do not all have the same shape") from None
-
-
-def require_size(examples: int, values: int) -> None:
-    if values > MAX_IMAGE:
-        raise InputError(f"an image of {values:,} values is past the limit of {MAX_IMAGE:,}")
-    if examples * values > MAX_VALUES:
-        raise InputError(
-            f"{examples:,} images of {values:,} values are past the limit of {MAX_VALUES:,} in all"
-        )
-
-
 def as_images(images: Any, single: Sequence[int] | None = None) -> Tensor:
     """A batch of float32 images. Integers are taken as 0-255, and divided by 255.
 
     An array with no more values than the shape `single` is taken as a batch of one.
     """
-    if isinstance(images, torch.utils.data.Dataset):
+    if is_torch_set(images):
         images = unzip(images)[0]
     array = as_array(images, "images")
     if single and array.size == math.prod(single) and array.shape[:1] != (1,):
@@ -95,7 +78,7 @@ def as_images(images: Any, single: Sequence[int] | None = None) -> Tensor:
     if array.dtype.kind in "iu":
         if low < 0 or high > 255:
             raise InputError("integer images must lie in 0-255; scale others to floats in 0-1")
-        if 0 < high < 32 and len(batch) > 1:
+        if 0 < high < 32:
             message = f"integers are taken as 0-255, and these end at {high:.0f}; divide them by it"
             warnings.warn(message, stacklevel=2)
         batch /= 255
@@ -105,13 +88,22 @@ def as_images(images: Any, single: Sequence[int] | None = None) -> Tensor:
     side = math.isqrt(batch[0].numel())
     if shape == [side * side]:
         shape = [side, side]
-    return batch.reshape(len(batch), *(shape or [1]))
+    return channels_as(batch.reshape(len(batch), *(shape or [1])), single or ())
+
+
+def channels_as(batch: Tensor, shape: Sequence[int]) -> Tensor:
+    """Colour images, with their channels first or last as `shape` has them."""
+    if batch.ndim == 4 and batch.shape[1:] != tuple(shape):
+        for here, there in [(3, 1), (1, 3)]:
+            if batch.shape[here] <= 4 and batch.movedim(here, there).shape[1:] == tuple(shape):
+                return batch.movedim(here, there).contiguous()
+    return batch
 
 
 def unzip(examples: Any) -> tuple[Any, Any]:
     """The images and the labels of a pair, or of a torch data set."""
-    if isinstance(examples, torch.utils.data.Dataset):
-        return read_torch_dataset(examples)
+    if is_torch_set(examples):
+        return read_torch_set(examples)
     if isinstance(examples, Split) and examples.classes:
         return examples.images, np.asarray(examples.classes)[examples.labels.numpy(force=True)]
     if not isinstance(examples, tuple | list) or len(examples) != 2:
@@ -119,25 +111,21 @@ def unzip(examples: Any) -> tuple[Any, Any]:
     return examples[0], examples[1]
 
 
-def read_torch_dataset(source: Any) -> tuple[list[np.ndarray], list[Any]]:
-    # Not every data set raises IndexError at its end, so its length decides, if it has one.
-    length = len(source) if hasattr(source, "__len__") else 0
-    indexed = length and not isinstance(source, torch.utils.data.IterableDataset)
-    images, labels = [], []
-    for item in map(source.__getitem__, range(length)) if indexed else source:
-        if not isinstance(item, tuple | list) or len(item) < 2:
-            raise InputError(
-                f"a torch data set must yield (image, label), not {type(item).__name__}"
-            )
-        images.append(as_array(item[0], "images"))
-        labels.append(item[1].tolist() if torch.is_tensor(item[1]) else item[1])
-        require_size(max(length, len(images)), images[-1].size)
-    return images, labels
+def legend_of(examples: Any) -> Legend:
+    if isinstance(examples, Split):
+        return examples.legend
+    if is_torch_set(examples):
+        return Legend(folders=folders_of(examples))
+    return Legend(columns=column_names(examples[0]))
 
 
 def as_labels(labels: Any, examples: int, split: str) -> list[Any]:
     """One plain number or string for each example, which is what a model file can hold."""
     array = as_array(labels, "labels")
+    if array.ndim == 2 and array.shape[1] > 1 and array.dtype.kind in "biuf":
+        if not (((array == 0) | (array == 1)).all() and (array.sum(axis=1) == 1).all()):
+            raise InputError(f"{split} has labels of shape {array.shape}, which are not one-hot")
+        array = array.argmax(axis=1)
     if array.shape not in [(examples,), (examples, 1)]:
         raise InputError(f"{split} has {examples} images but labels of shape {array.shape}")
     if array.dtype.kind in "OU":  # NumPy would turn the 1 in [1, "a"] into "1".
@@ -155,37 +143,59 @@ def as_classes(labels: Sequence[Any]) -> tuple[Any, ...]:
     classes = tuple(sorted(set(labels)))
     if len(classes) < 2:
         raise InputError("training needs at least two classes, and the labels have one class")
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"{len(classes):,} classes are past the limit of {MAX_CLASSES:,}; "
-            "are the labels measurements?"
-        )
+    require_few(len(classes))
     return classes
 
 
-def as_dataset(train: Any, validation: Any = None, test: Any = None) -> Dataset:
+def as_dataset(
+    train: Any, validation: Any = None, test: Any = None, *, legend: Legend | None = None
+) -> Dataset:
     """Check the splits against each other, and number the classes."""
-    splits: dict[str, Split] = {}
-    for name, examples in {"train": train, "validation": validation, "test": test}.items():
-        if examples is None and splits:
+    images, labels = unzip(train)
+    first = as_images(legend.inputs(images, legend_of(train)) if legend else images)
+    legend = legend or legend_of(train)
+    labels = as_labels(labels, len(first), "train")
+    classes = as_classes(labels)
+
+    def split(images: Tensor, labels: Sequence[Any], name: str) -> Split:
+        # Sixteen features are no square image.
+        made = Split(images.flatten(1) if legend.centre else images, indices(labels, classes, name))
+        made.classes, made.legend = classes, legend
+        return made
+
+    splits, shape = {"train": split(first, labels, "train")}, tuple(first.shape[1:])
+    for name, examples in {"validation": validation, "test": test}.items():
+        if examples is None:
             continue
-        images, labels = unzip(examples)
-        images = as_images(images)
-        labels = as_labels(labels, len(images), name)
-        if not splits:
-            shape, classes = images.shape[1:], as_classes(labels)
+        (images, labels), theirs = unzip(examples), legend_of(examples)
+        images = channels_as(as_images(legend.inputs(images, theirs)), shape)
+        labels = legend.labels(as_labels(labels, len(images), name), theirs, classes)
         if images.shape[1:] != shape:
-            raise InputError(
-                f"{name} images have shape {tuple(images.shape[1:])}, train images {tuple(shape)}"
-            )
-        splits[name] = Split(images, indices(labels, classes, name))
-        splits[name].classes = classes
+            given = tuple(images.shape[1:])
+            raise InputError(f"{name} images have shape {given}, train images {shape}")
+        warn_if_scaled_unlike(first, images, name)
+        splits[name] = split(images, labels, name)
     return Dataset(classes, **splits)
 
 
+def under(legend: Legend, data: Dataset) -> Dataset:
+    """Another table of the same kind, with its columns in this legend's order and on its scale."""
+    if not (legend.columns or legend.centre) or legend == data.train.legend:
+        return data
+    return as_dataset(data.train, data.validation, data.test, legend=legend)
+
+
+def as_known(split: Split, legend: Legend, classes: Sequence[Any]) -> tuple[Tensor, Tensor]:
+    """A split's images and labels, as a model with this legend and these classes knows them."""
+    labels = legend.labels(split.classes or classes, split.legend, classes)
+    truth = indices(labels, classes, "data set's")[split.labels]
+    return legend.inputs(split.images, split.legend), truth
+
+
 def indices(labels: Sequence[Any], classes: Sequence[Any], split: str) -> Tensor:
-    """Each label's place among the classes."""
-    place = {label: i for i, label in enumerate(classes)}
+    """Each label's place among the classes. One file's 7 may be another's "7"."""
+    place = {key: i for i, label in enumerate(classes) for key in (str(label), label)}
+    place |= {label: place[str(label)] for label in {*labels} - {*place} if str(label) in place}
     try:
         return torch.tensor([place[label] for label in labels])
     except KeyError as unknown:

@@ -7,23 +7,34 @@ from torch.nn.functional import affine_grid, grid_sample, interpolate, normalize
 from fflib.errors import InputError
 
 
+def channels_last(images: Tensor) -> bool:
+    return images.ndim == 4 and images.shape[3] <= 4 < images.shape[2]
+
+
 def planes(images: Tensor) -> Tensor:
     """The batch as example × channel × row × column, for whatever needs the pixels' layout."""
+    if channels_last(images):
+        return images.movedim(3, 1)
     if images.ndim not in (3, 4) or images.shape[-1] <= 4:
         raise InputError(
-            "this recipe needs images of shape (rows, columns) or (channels, rows, columns), "
-            f"with more than 4 columns, not {tuple(images.shape[1:])}"
+            "this recipe needs grey or colour images with rows and more than 4 columns, "
+            f"not {tuple(images.shape[1:])}"
         )
     return images.reshape(images.shape[0], -1, *images.shape[-2:])
 
 
+def like(images: Tensor, batch: Tensor) -> Tensor:
+    """Undo `planes`: the batch, in the shape of the images."""
+    return batch.movedim(1, 3).contiguous() if channels_last(images) else batch.view_as(images)
+
+
 def jitter(images: Tensor, generator: torch.Generator, reach: int = 2) -> Tensor:
     """Shift each image by up to `reach` pixels along each axis: one of 25 shifts, for 2."""
-    padded = pad(planes(images), [reach] * 4)
-    windows = padded.unfold(2, images.shape[-2], 1).unfold(3, images.shape[-1], 1)
+    batch = planes(images)
+    windows = pad(batch, [reach] * 4).unfold(2, batch.shape[2], 1).unfold(3, batch.shape[3], 1)
     n, device = len(images), images.device
     top, left = torch.randint(2 * reach + 1, (2, n), generator=generator, device=device)
-    return windows[torch.arange(n, device=device), :, top, left].view_as(images)
+    return like(images, windows[torch.arange(n, device=device), :, top, left])
 
 
 def uniform(images: Tensor, generator: torch.Generator, count: int) -> Tensor:
@@ -49,7 +60,7 @@ def warp(images: Tensor, generator: torch.Generator, bend: float = 0.0) -> Tenso
     if bend:
         pulls = bend * uniform(images, generator, 2 * 5 * 5).T.reshape(-1, 2, 5, 5)
         grid += interpolate(pulls, batch.shape[-2:], mode="bilinear").permute(0, 2, 3, 1)
-    return grid_sample(batch, grid, align_corners=False).view_as(images)
+    return like(images, grid_sample(batch, grid, align_corners=False))
 
 
 def change_pen(images: Tensor, generator: torch.Generator) -> Tensor:
@@ -60,7 +71,7 @@ def change_pen(images: Tensor, generator: torch.Generator) -> Tensor:
     brightest = x[..., :-2, 1:-1].maximum(x[..., 2:, 1:-1]).maximum(beside).maximum(batch)
     # A step towards the brightest neighbour widens a stroke, and a step away from it narrows it.
     step = 0.5 * uniform(images, generator, 1).view(-1, 1, 1, 1)
-    return batch.lerp(brightest, step).relu().view_as(images)
+    return like(images, batch.lerp(brightest, step).relu())
 
 
 def other_hands(images: Tensor, generator: torch.Generator) -> Tensor:

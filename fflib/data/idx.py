@@ -5,12 +5,13 @@ import math
 import re
 import struct
 import zlib
+from collections.abc import Iterator
 from io import BufferedIOBase
 from pathlib import Path
 
 import numpy as np
 
-from fflib.data.arrays import MAX_IMAGE, MAX_VALUES
+from fflib.data.values import MAX_IMAGE, MAX_VALUES
 from fflib.errors import InputError
 
 DIMENSIONS = {"labels": [1], "images": [2, 3, 4]}  # flat, grey or in colour
@@ -60,11 +61,19 @@ def diagnose(magic: bytes) -> str:
     return f"it starts with {magic!r}" if magic else "it is empty"
 
 
+def within(folder: Path) -> Iterator[Path]:
+    return (path for depth in ("*", "*/*", "*/*/*") for path in folder.glob(depth))
+
+
+def has_idx(folder: Path) -> bool:
+    return any("ubyte" in path.name.lower() for path in within(folder))
+
+
 def find(folder: Path, split: str, kind: str) -> Path:
     """The one file for this split and kind, wherever in the folder and however it is spelt."""
     pattern = re.compile(rf"(?!\.).*({split})[-_.]{kind}[-_.]idx\d[-_.]ubyte")
     found: dict[tuple[Path, str], Path] = {}
-    for path in sorted(path for depth in ("*", "*/*", "*/*/*") for path in folder.glob(depth)):
+    for path in sorted(within(folder)):
         name = path.name.lower().removesuffix(".gz")
         if pattern.fullmatch(name) and path.is_file():
             # A copy unpacked beside its archive, or into a folder of that name, is the same file.

@@ -14,6 +14,7 @@ from fflib.core.layers import Layer
 from fflib.core.model import LayerMaker
 from fflib.core.plain import Engine
 from fflib.data.arrays import Dataset
+from fflib.data.augment import channels_last, planes
 from fflib.engine import affine
 from fflib.errors import InputError, require_count
 from fflib.methods.masks import ProbedNetwork, Unsupervised
@@ -22,7 +23,8 @@ from fflib.methods.masks import ProbedNetwork, Unsupervised
 class LocalLayer(Layer):
     """A grid of points, with `channels` units at each. They all read the point's own patch.
 
-    Its input and its activities are row × column × channel, flattened.
+    Its activities are row × column × channel, flattened. So is its input, unless that is a colour
+    image with its channels first, which is `planar`.
     """
 
     def __init__(
@@ -32,9 +34,10 @@ class LocalLayer(Layer):
         size: int,
         stride: int,
         generator: torch.Generator | None = None,
+        planar: bool = False,
     ) -> None:
         height, width, maps = below
-        self.below, self.stride = tuple(below), stride
+        self.below, self.stride, self.planar = tuple(below), stride, planar
         self.size = min(size, height, width)  # A small image is one patch.
         rows, columns = ((side - self.size) // stride + 1 for side in (height, width))
         self.shape, patch = (rows, columns, channels), maps * self.size**2
@@ -46,6 +49,8 @@ class LocalLayer(Layer):
 
     def sums(self, h: Tensor) -> Tensor:
         grid = h.view(-1, *self.below)
+        if self.planar:
+            grid = h.view(-1, self.below[2], *self.below[:2]).movedim(1, 3)
         patches = grid.unfold(1, self.size, self.stride).unfold(2, self.size, self.stride)
         by_point = patches.permute(1, 2, 0, 4, 5, 3).reshape(len(self.weight), len(h), -1)
         return (by_point @ self.weight).transpose(0, 1).flatten(1) + self.bias
@@ -59,12 +64,15 @@ class LocalNetwork(ProbedNetwork):
     ) -> Layer:
         if make is not Layer:
             raise InputError("local receptive fields bring their own layers, so leave out layer")
-        if len(self.shape) != 2:
-            raise InputError(f"local receptive fields need grey images, not shape {self.shape}")
-        below = self.layers[-1].shape if len(self.layers) else (*self.shape, 1)
+        if len(self.layers):
+            below, planar = self.layers[-1].shape, False
+        else:
+            image = torch.empty(1, *self.shape)
+            below = planes(image).movedim(1, 3).shape[1:] if image.ndim != 3 else (*self.shape, 1)
+            planar = image.ndim == 4 and not channels_last(image)
         fields = self.arguments["fields"]
         size, stride = fields[min(len(self.layers), len(fields) - 1)]
-        return LocalLayer(below, width, size, stride, generator)
+        return LocalLayer(below, width, size, stride, generator, planar)
 
 
 @dataclass(frozen=True)

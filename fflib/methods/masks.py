@@ -13,7 +13,7 @@ from fflib.core.model import GoodnessModel, LayerSetting
 from fflib.core.plain import Engine
 from fflib.core.step import LocalLearning
 from fflib.data.arrays import Dataset
-from fflib.data.augment import planes
+from fflib.data.augment import like, planes
 
 
 def blur(images: Tensor, times: int) -> Tensor:
@@ -32,7 +32,7 @@ def hybrids(images: Tensor, generator: torch.Generator, blurs: int = 6) -> Tenso
     x = planes(images)
     bits = torch.rand(x[:, :1].shape, generator=generator, device=x.device) < 0.5
     mask = blur(bits.to(x.dtype), blurs) >= 0.5
-    return x.where(mask, x.roll(1, dims=0)).view_as(images)
+    return like(images, x.where(mask, x.roll(1, dims=0)))
 
 
 def noise(images: Tensor, generator: torch.Generator) -> Tensor:
