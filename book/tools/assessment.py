@@ -11,6 +11,8 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.container import container_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from fflib import InputError
+
 FOR_MARKERS = re.compile(r"^::: markers\n(.*?)^:::\n+", re.DOTALL | re.MULTILINE)
 MARKERS_COPIES = {"problems": "problems-with-answers", "projects": "projects-with-marking"}
 
@@ -18,7 +20,7 @@ MARKERS_COPIES = {"problems": "problems-with-answers", "projects": "projects-wit
 def for_students(source: str) -> str:
     text = FOR_MARKERS.sub("", source)
     if ":::" in text or source.count("::: markers") != len(FOR_MARKERS.findall(source)):
-        raise ValueError("each answer must lie between a line '::: markers' and a line ':::'")
+        raise InputError("each answer must lie between a line '::: markers' and a line ':::'")
     return text
 
 
