@@ -1,5 +1,6 @@
 """Hinton's Forward-Forward algorithm, as The Forward-Forward Book teaches it."""
 
+from fflib import interrupt as interrupt  # isort: skip (it must come before torch)
 from fflib import compat as compat
 from fflib.core.classifier import Classifier
 from fflib.core.labels import beside, class_patterns, loud, overlay

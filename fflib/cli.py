@@ -14,11 +14,13 @@ import typer
 from typer import Argument, Option
 
 import fflib
+from fflib import interrupt
 from fflib.assignments import as_changes, as_grid
-from fflib.errors import InputError, parse_widths
+from fflib.errors import InputError, enough_memory, parse_widths
 from fflib.experiments import bench as benchmark
 from fflib.experiments import reproduce as recorder
 from fflib.experiments.records import RECORDS
+from fflib.runs.origins import data_for
 from fflib.runs.run import MODEL
 
 app = typer.Typer(
@@ -29,7 +31,14 @@ app = typer.Typer(
 )
 
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
-Data = Annotated[str | None, Option(help="mnist, fashion-mnist, or a folder of IDX files.")]
+Data = Annotated[
+    str | None,
+    Option(
+        help="mnist or fashion-mnist; a CSV or TSV table; an .npz file; or a folder of class "
+        "folders or IDX files."
+    ),
+]
+Label = Annotated[str | None, Option(help="The name of the label's column, in a table.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 Epochs = Annotated[int | None, Option(help="Instead of the recipe's.")]
 Widths = Annotated[str | None, Option(help="Instead of the recipe's, as in 500,500.")]
@@ -49,11 +58,23 @@ def open_model(name: str) -> fflib.Classifier:
     return fflib.pretrained(name) if shipped else fflib.load(name)
 
 
+def require_table(data: str | None, label: str | None) -> None:
+    if label is not None and data is None:
+        raise InputError("--label names a column of a table, so it needs --data")
+
+
 def error_lines(result: dict[str, Any], data: str) -> list[str]:
     lines = [f"Test error on {data}: {result['test_error']:.2f}%"]
     for method, errors in result["errors"].items():
         lines.append(f"  {method:8}" + "   ".join(f"{k} {v:.2f}%" for k, v in errors.items()))
     return lines
+
+
+def without_infinities(scores: Any) -> Any:
+    """JSON has none, and that is the hybrid method's score for a label that it skips."""
+    if isinstance(scores, list):  # of scores, or of a list of them for each digit
+        return list(map(without_infinities, scores))
+    return scores if math.isfinite(scores) else None
 
 
 @app.command()
@@ -73,20 +94,28 @@ def train(
         list[str] | None, Option("--set", help="NAME=VALUE, such as rate=0.03. May be repeated.")
     ] = None,
     data: Data = None,
+    label: Label = None,
     device: Device = "auto",
     engine: Annotated[
         str, Option(help="fast; plain, which judges it; or graph, on CUDA.")
     ] = "fast",
     out: Annotated[Path | None, Option(help="A folder for checkpoints and the model.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
+    model: Annotated[
+        str | None, Option(help="A model file, or a shipped model's name, to train on from.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Train a recipe, and print its error rates."""
     changes = as_changes(settings)
     if twice := changes.keys() & size_changes(epochs, widths):
         raise InputError(f"{twice.pop()} is given twice")
-    chosen = fflib.recipe(recipe, **changes, **size_changes(epochs, widths))
-    run = fflib.train(chosen, data, seed=seed, device=device, engine=engine, out=out, resume=resume)
+    require_table(data, label)
+    changes |= size_changes(epochs, widths)
+    fflib.recipe(recipe, **changes)  # Or `--set seed=1` would pass for an argument of `train`.
+    start = None if model is None else open_model(model)
+    where: dict[str, Any] = {"device": device, "engine": engine, "out": out, "resume": resume}
+    run = fflib.train(recipe, data, seed=seed, model=start, label=label, **where, **changes)
     result = {
         "recipe": recipe,
         "seed": seed,
@@ -101,7 +130,7 @@ def train(
         as_json,
         [
             done,
-            *error_lines(result, data or run.recipe.data),
+            *error_lines(result, (run.model.origin or {}).get("name") or "its data"),
             *([f"Model: {out / MODEL}"] if out else []),
         ],
     )
@@ -111,21 +140,25 @@ def train(
 def evaluate(
     model: Annotated[str, Argument(help="A model file, or a shipped model's name: thesis.")],
     data: Data = None,
+    label: Label = None,
     as_json: Json = False,
 ) -> None:
-    """Print the error rates of a saved model."""
-    result = fflib.evaluate(open_model(model), data or "mnist")
-    report(result, as_json, error_lines(result, data or "mnist"))
+    """Print the error rates of a saved model, by default on the data set that it learned from."""
+    require_table(data, label)
+    loaded = open_model(model)
+    name, examples = data_for(loaded) if data is None else (data, fflib.dataset(data, label))
+    result = fflib.evaluate(loaded, examples)
+    report(result, as_json, error_lines(result, name))
 
 
 @app.command()
 def predict(
-    images: Annotated[list[str], Argument(help="Photos, scans or drawings of one digit each.")],
+    images: Annotated[list[str], Argument(help="Photos, scans or drawings of a number each.")],
     model: Annotated[str, Option(help="A model file, or a shipped model's name.")] = "handwriting",
     show: Annotated[bool, Option("--show", help="Print the image that the model saw.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Read the digit in each picture. One that cannot be read does not stop the others."""
+    """Read the number in each picture. One that cannot be read does not stop the others."""
     loaded, rows, lines, failures = open_model(model), [], [], []
     for file in images:
         try:
@@ -133,9 +166,7 @@ def predict(
         except InputError as error:
             failures.append(str(error))
             continue
-        # JSON has no infinity, which is the hybrid method's score for a label that it skips.
-        scores_or_null = [score if math.isfinite(score) else None for score in scores]
-        rows.append({"file": file, "label": label, "scores": scores_or_null})
+        rows.append({"file": file, "label": label, "scores": without_infinities(scores)})
         lines.append(f"{file}: {label}")
         if show:
             lines += ["".join(2 * " .+#"[round(3 * float(ink))] for ink in row) for row in seen]
@@ -177,6 +208,7 @@ def sweep(
     epochs: Epochs = None,
     widths: Widths = None,
     data: Data = None,
+    label: Label = None,
     jobs: Annotated[int, Option(help="How many runs to train at once.")] = 1,
     scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     out: Annotated[Path | None, Option(help="A folder for the results, to resume from.")] = None,
@@ -188,7 +220,9 @@ def sweep(
     grid, changes = as_grid(settings), size_changes(epochs, widths)
     if "widths" in grid:  # A bare number is a network of one layer.
         grid["widths"] = [[each] if isinstance(each, int) else each for each in grid["widths"]]
-    rows = fflib.sweep(recipe, grid, seeds=seeds, data=data, **where, **changes)
+    require_table(data, label)
+    examples = data and fflib.dataset(data, label)
+    rows = fflib.sweep(recipe, grid, seeds=seeds, data=examples, **where, **changes)
     lines = [str(rows)]
     if out:
         rows.plot().savefig(out.expanduser() / "sweep.png", dpi=130)
@@ -243,7 +277,11 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every terminal has a ±.
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fflib", standalone_mode=False))
+        interrupt.hand_back()
+        with enough_memory():
+            sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fflib", standalone_mode=False))
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (InputError, OSError, typer.TyperException) as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
         print("fflib:", *message.split("\n"), file=sys.stderr)

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import pairwise
 from numbers import Integral, Real
@@ -21,8 +22,26 @@ class Diverged(InputError):
     """Training overflowed, which nearly always means that the learning rate is too high."""
 
 
+class OutOfMemory(InputError, RuntimeError):
+    """It is a RuntimeError too, as torch's own is."""
+
+
 class HealthWarning(UserWarning):
     """A result is probably worse than it should be. The message is one line that says why."""
+
+
+@contextmanager
+def enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # On a CPU, torch has no class for it.
+        said = any(words in str(error) for words in ("out of memory", "DefaultCPUAllocator"))
+        if not (said or isinstance(error, MemoryError)):
+            raise
+        raise OutOfMemory(
+            "out of memory; use narrower layers, smaller batches or less data"
+        ) from None
 
 
 def require_count(name: str, value: object, least: int = 1) -> None:
@@ -52,7 +71,8 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 
 def as_widths(widths: object) -> tuple[int, ...]:
-    if not isinstance(widths, list | tuple) or not widths:
+    widths = widths.tolist() if hasattr(widths, "tolist") else widths  # an array or a tensor
+    if not isinstance(widths, list | tuple | range) or not widths:
         raise InputError(f"widths must list one or more layers, as in [500, 500], not {widths!r}")
     if len(widths) > MAX_LAYERS:
         raise InputError(f"{len(widths)} layers are past the limit of {MAX_LAYERS}")

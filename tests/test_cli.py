@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -92,6 +93,8 @@ def test_bench_times_every_contender(as_json, monkeypatch):
         ("train thesis --resume", "name the run's folder"),
         ("train thesis --out damaged", "damaged is a file"),
         ("train", "Missing argument"),
+        ("train thesis --label digit", "needs --data"),
+        ("train thesis --set seed=1", "unknown setting"),
         ("evaluate damaged", "damaged is damaged"),
         ("evaluate absent", "absent is not a file"),
         ("reproduce thesis --seeds 0", "seeds must be"),
@@ -143,3 +146,37 @@ def test_a_sweep_and_a_run_with_the_same_settings_agree(as_json, idx_folder, tmp
     assert [row["rate"] for row in rows] == [0.01, 0.1]
     assert rows[0]["test_error"] != rows[1]["test_error"] == run["test_error"]
     assert {"sweep.csv", "sweep.png"} < {path.name for path in (tmp_path / "sweep").iterdir()}
+
+
+def test_a_model_trains_on_and_is_tested_on_its_own_data(fflib_command, as_json, idx_folder):
+    size = ["--epochs", 3, "--widths", "40,40", "--data", idx_folder]
+    first = as_json("train", "thesis", *size, "--out", idx_folder.with_name("run"))
+    status, out, _ = fflib_command("evaluate", first["model"])
+    assert status == 0 and f"on {idx_folder}: {first['test_error']:.2f}%" in out
+    second = as_json("train", "thesis", "--epochs", 5, "--model", first["model"])
+    assert second["test_error"] < first["test_error"]
+
+
+def test_running_out_of_memory_gets_one_line(fflib_command, monkeypatch):
+    monkeypatch.setattr("fflib.claims", lambda: torch.empty(2**58))
+    status, _, err = fflib_command("claims")
+    assert (status, err.count("\n")) == (2, 1) and err.startswith("fflib: out of memory")
+
+
+@pytest.mark.parametrize(
+    ("program", "status"), [("-m fflib", 130), ("bin/fflib", 130), ("bin/mine.py", 7)]
+)
+def test_ctrl_c_while_torch_is_imported_is_quiet_only_in_the_command(program, status, tmp_path):
+    (tmp_path / "torch.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    (tmp_path / "bin").mkdir()
+    for name in ("fflib", "mine.py"):
+        script = "try: import fflib.cli\nexcept KeyboardInterrupt: raise SystemExit(7)"
+        (tmp_path / "bin" / name).write_text(script)
+    result = subprocess.run(
+        [sys.executable, *program.split(), "claims"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A job may ignore it.
+    )
+    assert (result.returncode, result.stderr) == (status, b"")

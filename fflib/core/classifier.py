@@ -1,6 +1,8 @@
 """What every trained model can do, however it learned."""
 
 import math
+import os
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,8 +13,9 @@ from torch import Tensor, nn
 
 from fflib.core.inputs import Inputs
 from fflib.core.plain import PLAIN, Engine
-from fflib.data.arrays import Split, as_images, indices
-from fflib.errors import InputError, require_choice
+from fflib.data.arrays import Split, as_images, as_known
+from fflib.data.legend import Legend
+from fflib.errors import HealthWarning, InputError, require_choice
 
 
 class Classifier(nn.Module):
@@ -35,6 +38,8 @@ class Classifier(nn.Module):
     methods: tuple[str, ...]
     classify: str
     inputs: Inputs | None = None
+    origin: dict[str, Any] | None = None  # which data set that was
+    legend = Legend()  # the names of its columns or folders, and how its features were scaled
 
     def __init__(self, shape: Sequence[int], classes: Sequence[Any], **arguments: Any) -> None:
         super().__init__()
@@ -50,13 +55,18 @@ class Classifier(nn.Module):
 
     def prepare(self, images: Any) -> Tensor:
         """One image or many, in any form that `fflib.dataset` takes, as a batch of floats."""
+        images = self.legend.inputs(images)
         batch = as_images(images, self.shape)
         given = batch.shape[1:]
         # A flat image fits any shape of its size. One of a square size has been made square.
-        flat = len(given) == 1 or given == given[:1] * 2 or len(self.shape) == 1
+        sides = np.shape(images) if isinstance(images, list) else getattr(images, "shape", ())
+        flat = len(given) == 1 or len(self.shape) == 1 or given.numel() in sides[-2:]
         if given.numel() != math.prod(self.shape) or not (flat or given == self.shape):
             raise InputError(f"this model reads images of shape {self.shape}, not {tuple(given)}")
-        return batch.reshape(-1, *self.shape)
+        batch = batch.reshape(-1, *self.shape)
+        if self.inputs and (mismatch := self.inputs.mismatch(batch)):
+            warnings.warn(mismatch, HealthWarning, stacklevel=2)
+        return batch
 
     @contextmanager
     def testing(self, images: Any) -> Iterator[Iterator[Tensor]]:
@@ -86,10 +96,21 @@ class Classifier(nn.Module):
         """The indices of the examples of a split that the model gets wrong."""
         if not isinstance(split, Split):
             raise InputError(f"expected a split, such as data.test, not {type(split).__name__}")
-        truth = indices(split.classes or self.classes, self.classes, "data set's")[split.labels]
-        guesses = self.scores(split.images, method, engine).argmax(dim=1)
+        images, truth = as_known(split, self.legend, self.classes)
+        guesses = self.scores(images, method, engine).argmax(dim=1)
         return (guesses != truth).nonzero().flatten()
 
     def error(self, split: Split, method: str | None = None, engine: Engine = PLAIN) -> float:
         """The percentage of a split that the model gets wrong."""
         return 100 * len(self.mistakes(split, method, engine)) / len(split.labels)
+
+
+def require_model(model: object) -> None:
+    if isinstance(model, Classifier):
+        return
+    remedy = "such as fflib.train(...).model"
+    if isinstance(getattr(model, "model", None), Classifier):
+        remedy = "so pass its .model"
+    elif isinstance(model, str | os.PathLike):
+        remedy = "which fflib.load(path) or fflib.pretrained(name) gives"
+    raise InputError(f"this is a {type(model).__name__}; expected a model, {remedy}")

@@ -8,6 +8,7 @@ A layer's threshold is at its width. To put it elsewhere, the rule shifts the go
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import torch
@@ -82,6 +83,15 @@ class Softmax:
         candidates = torch.cat([positive[:, None], negatives], dim=1)
         log_p = (self.alpha / width[:, None] * candidates).log_softmax(dim=1)
         return -log_p[:, 0].lerp(log_p.mean(dim=1), self.smoothing)
+
+
+def against_each(objective: Objective, positive: Tensor, negative: Tensor, width: Tensor) -> Tensor:
+    """An objective that was written for one negative meets each of k in turn, and they average."""
+    with suppress(RuntimeError):  # Its tables did not line up.
+        if (losses := objective(positive, negative, width)).shape == positive.shape:
+            return losses
+    negatives = negative.reshape(len(positive), -1, positive.shape[1]).unbind(dim=1)
+    return torch.stack([objective(positive, one, width) for one in negatives]).mean(dim=0)
 
 
 @torch.enable_grad()

@@ -1,6 +1,6 @@
 """One step of supervised Forward-Forward, as section 3.3.3 of the thesis lists it."""
 
-import warnings
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -120,13 +120,9 @@ class ForwardForward(LocalLearning):
 
 
 def check_overlay(data: Dataset) -> None:
-    """Speak up if the overlay would erase part of the images."""
-    images, classes = data.train.images.flatten(1), len(data.classes)
-    remedy = "in Python, encoding=fflib.beside loses nothing"
-    if classes >= images.shape[1]:
-        raise InputError(f"{classes} labels would cover all {images.shape[1]} inputs; {remedy}")
-    if inked := int(images[:, :classes].any(dim=1).sum()):
-        warnings.warn(
-            f"the label overlay erases ink in {inked} of {len(images)} images; {remedy}",
-            stacklevel=2,
+    inputs, classes = math.prod(data.shape), len(data.classes)
+    if classes >= inputs:
+        raise InputError(
+            f"{classes} labels would cover all {inputs} inputs; to lose nothing, pass "
+            "encoding=fflib.beside, or --set encoding=beside"
         )

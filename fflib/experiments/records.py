@@ -17,6 +17,8 @@ from fflib.runs.files import require_version
 VERSION = 2
 RECORDS = Path(__file__).parent.parent / "records"
 RENAMED = {"timings-short": "timings"}  # Released notebooks ask for these.
+KEYS = ("recipe", "data", "settings", "fingerprint", "seeds")
+SEED_KEYS = ("seed", "test_error", "errors", "train_seconds", "curve", "misclassified")
 
 
 def record(name: str, folder: str | Path = RECORDS) -> dict[str, Any]:
@@ -31,7 +33,17 @@ def record(name: str, folder: str | Path = RECORDS) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from None
     require_version(path, content.get("format") if isinstance(content, dict) else None, VERSION)
+    if content.keys() & {"recipe", "fingerprint"}:  # The timings are of another kind.
+        require_keys(path, content, KEYS)
+        for seed in content["seeds"] if isinstance(content["seeds"], list) else [None]:
+            require_keys(path, seed, SEED_KEYS)
     return content
+
+
+def require_keys(path: Path, content: Any, keys: tuple[str, ...]) -> None:
+    for key in keys:
+        if not isinstance(content, dict) or key not in content:
+            raise InputError(f"{path} is damaged: it lacks the key {key!r}; restore or delete it")
 
 
 def write_record(folder: Path, content: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Backpropagation, on the same loop as Forward-Forward: the book's point of comparison."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -53,9 +53,11 @@ class FeedForward(Classifier):
     def forward(self, x: Tensor, thin: Callable[[Tensor], Tensor] = lambda x: x) -> Tensor:
         """The logits. In training, `thin` drops some of each dense hidden layer's activities."""
         x = x.reshape(-1, *self.shape)
+        # Channels last is quicker on a CPU, but pooling in that layout has aborted on MPS.
+        layout = torch.channels_last if x.is_cpu else torch.contiguous_format
         for kernel, bias in zip(self.kernels, self.kernel_biases):
             x = planes(x) if kernel is self.kernels[0] else x
-            x = conv2d(x.contiguous(memory_format=torch.channels_last), kernel, bias, padding=2)
+            x = conv2d(x.contiguous(memory_format=layout), kernel, bias, padding=2)
             x = max_pool2d(x, 2, ceil_mode=True).relu()
         x = x.flatten(1)
         for i, (weight, bias) in enumerate(zip(self.weights, self.biases)):
@@ -92,7 +94,8 @@ class Backprop:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "widths", as_widths(self.widths))
-        object.__setattr__(self, "channels", as_widths(self.channels) if self.channels else ())
+        deep = len(self.channels) if isinstance(self.channels, Sized) else self.channels
+        object.__setattr__(self, "channels", as_widths(self.channels) if deep else ())
         require_number("dropout", self.dropout, below=1)
         require_number("smoothing", self.smoothing, below=1)
         require_number("adversary", self.adversary)

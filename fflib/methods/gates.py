@@ -7,6 +7,7 @@ goodness. Each layer still learns alone, but there is no separate negative pass.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from torch import Tensor
 
 from fflib.core.layers import Layer, Response
 from fflib.core.model import GoodnessModel, LayerMaker, LayerSetting
-from fflib.core.objectives import Objective, Softmax, slopes, wrong_shape
+from fflib.core.objectives import Objective, Softmax, against_each, slopes, wrong_shape
 from fflib.core.optimisers import Adam, Optimiser
 from fflib.core.plain import PLAIN, Engine
 from fflib.core.step import ByGoodness
@@ -158,7 +159,7 @@ class Gates(ByGoodness):
         responses = centred_pass(layers, x, PLAIN, learning=True)
         table, _, halves = self.table(layers, responses, labels)
         width = torch.stack([table.new_full((1,), half) for half in halves])
-        losses = self.objective(table[:, 0], table[:, 1:].squeeze(1), width)
+        losses = against_each(self.objective, table[:, 0], table[:, 1:].squeeze(1), width)
         if losses.shape != table[:, 0].shape:
             raise wrong_shape(losses, table)
         return responses, losses.mean(dim=1)
@@ -184,7 +185,8 @@ class Gates(ByGoodness):
         """Make one pass. Return the responses, each layer's `c · activities`, and the losses."""
         responses = centred_pass(layers, x, engine, learning=True)
         table, order, halves = self.table(layers, responses, labels)
-        losses, slope = getattr(engine, "slopes", slopes)(self.objective, table, halves)
+        objective = partial(against_each, self.objective)
+        losses, slope = getattr(engine, "slopes", slopes)(objective, table, halves)
         c = torch.empty_like(table).scatter_(1, order.expand_as(table), slope.view_as(table))
         # A unit's coefficient is the sum of those of the labels that it counts for.
         deltas = [

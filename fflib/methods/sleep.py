@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
@@ -65,6 +65,7 @@ class Phases(ForwardForward):
     awake: int = 16
     asleep: int = 16
     corrupt: Callable[[Tensor, torch.Generator], Tensor] = intact
+    needs_wrong_labels: ClassVar[bool] = False  # A dream may be true, or wrong in its image alone.
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from fflib.core.classifier import Classifier
 from fflib.core.recipe import Recipe
-from fflib.errors import require_choice
+from fflib.errors import InputError, require_choice
 
 RECIPES: dict[str, Recipe] = {}
 
@@ -15,6 +16,8 @@ def recipes() -> list[Recipe]:
 
 def recipe(name: str | Recipe, /, **changes: Any) -> Recipe:
     """A recipe by name, with any changes: `recipe("thesis", widths=[500, 500], epochs=10)`."""
+    if isinstance(getattr(name, "model", name), Classifier):
+        raise InputError("to train on from a model, call fflib.train(recipe, model=model)")
     if not isinstance(name, Recipe):
         require_choice("recipe", name, list(RECIPES))
         name = RECIPES[name]

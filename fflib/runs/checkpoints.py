@@ -10,29 +10,42 @@ from fflib.core.optimisers import MomentumDescent
 from fflib.errors import InputError
 from fflib.runs.files import read_tensors, write_tensors
 from fflib.runs.models import pack, section
+from fflib.runs.signatures import Signature, changed
 
 UNSTATED = {"layer": "Layer", "threshold": 1.0}  # Format 1 had these values, and no such settings.
 
 
 def save_checkpoint(
-    path: Path, learner: Learner, identity: dict[str, Any], history: list[dict[str, Any]]
+    path: Path,
+    learner: Learner,
+    identity: dict[str, Any],
+    history: list[dict[str, Any]],
+    signature: Signature | None = None,
 ) -> None:
     header, tensors = pack(learner.model)
     for i, optimiser in enumerate(learner.optimisers):
         for j, state in optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{i}/{j}/{name}": value for name, value in state.items()}
-    write_tensors(path, header | {"run": identity, "history": history}, tensors)
+    header |= {"run": identity, "history": history, "signature": signature}
+    write_tensors(path, header, tensors)
 
 
 def restore_checkpoint(
-    path: Path, learner: Learner, identity: dict[str, Any]
+    path: Path, learner: Learner, identity: dict[str, Any], signature: Signature | None = None
 ) -> list[dict[str, Any]]:
     """Put the learner back as it was, and return its history."""
     header, tensors = read_tensors(path)
     if not (isinstance(header.get("run"), dict) and isinstance(header.get("history"), list)):
         raise InputError(f"{path} is a model, not a checkpoint")
-    if changed := differences(header["run"], identity):
-        raise InputError(f"cannot resume {path}, whose run had {'; '.join(changed)}")
+    then = {"starting model": None} | header["run"]
+    causes = differences(then, identity) or [
+        f"another {name}" for name in changed(header.get("signature"), signature or {})
+    ]
+    if causes:
+        raise InputError(
+            f"cannot resume {path}, whose run had {'; '.join(causes[:8])}. To train on from it, "
+            "name a new folder and pass model=fflib.load(FILE), or --model FILE"
+        )
     try:
         restore_tensors(learner, tensors)
     except (AttributeError, KeyError, RuntimeError, ValueError):
@@ -63,11 +76,11 @@ def restore_old_momentum(learner: Learner, weight: Tensor, faded: Tensor) -> Non
 
 def differences(stored: dict[str, Any], current: dict[str, Any]) -> list[str]:
     """The stored settings that have changed."""
-    changed, unstated = [], {name: UNSTATED[name] for name in current if name in UNSTATED}
+    found, unstated = [], {name: UNSTATED[name] for name in current if name in UNSTATED}
     for name, then in (unstated | stored).items():
         now = current.get(name)
         if isinstance(then, dict) and isinstance(now, dict):
-            changed += differences(then, now)
+            found += differences(then, now)
         elif then != now:
-            changed.append(f"{name} {then}, not {now}")
-    return changed
+            found.append(f"{name} {then}, not {now}")
+    return found

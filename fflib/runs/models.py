@@ -7,13 +7,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fflib.core.classifier import Classifier
+from fflib.core.classifier import Classifier, require_model
 from fflib.core.inputs import Inputs
 from fflib.core.labels import beside, class_patterns, loud, overlay
 from fflib.core.layers import Layer
 from fflib.core.model import LayerSetting
 from fflib.core.recipe import describe
-from fflib.errors import InputError, require_choice
+from fflib.data.legend import Legend
+from fflib.errors import InputError, as_path, require_choice
 from fflib.runs.files import read_tensors, write_tensors
 from fflib.runs.trial import is_own
 
@@ -47,8 +48,9 @@ def pack(model: Classifier) -> tuple[dict[str, Any], dict[str, Tensor]]:
     if encoding is not None and encoding not in ENCODINGS.values():
         arguments["encoding"] = f"own:{arguments['encoding']}"  # Never mistaken for one of ours.
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
-    inputs = model.inputs and model.inputs._asdict()
-    return {"kind": type(model).__name__, "arguments": arguments, "inputs": inputs}, tensors
+    past = {"inputs": model.inputs and model.inputs._asdict(), "origin": model.origin}
+    past["legend"] = vars(model.legend)
+    return {"kind": type(model).__name__, "arguments": arguments, **past}, tensors
 
 
 def section(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
@@ -62,12 +64,13 @@ def as_floats(x: Tensor, precision: torch.dtype) -> Tensor:
 
 def save(model: Classifier, path: str | Path, *, half: bool = False) -> None:
     """Write a model as safetensors. With `half`, in float16, which halves the file."""
+    require_model(model)
     header, tensors = pack(model)
     if half:
         tensors = {name: as_floats(x, torch.float16) for name, x in tensors.items()}
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise InputError("these weights are too large for half precision")
-    write_tensors(Path(path).expanduser(), header, tensors)
+    write_tensors(as_path("path", path), header, tensors)
 
 
 def load(
@@ -80,7 +83,7 @@ def load(
 
     A file holds no code. If the model has an encoding or a layer of your own, pass it again.
     """
-    header, tensors = read_tensors(Path(path).expanduser())
+    header, tensors = read_tensors(as_path("path", path))
     arguments = header.get("arguments", {})
     if name := arguments.get("encoding"):
         if encoding is None and name not in ENCODINGS:
@@ -99,6 +102,8 @@ def load(
             raise InputError(f"{path} has layers of {spell(names)}, not {spell(given)}")
         model.load_state_dict(weights, assign=layer is None)
         model.inputs = Inputs(**header["inputs"]) if header.get("inputs") else None
+        model.origin = header.get("origin")
+        model.legend = Legend(**header.get("legend", {}))
     except (RuntimeError, TypeError):
         raise InputError(f"the weights in {path} do not fit the model that it describes") from None
     return model.eval()

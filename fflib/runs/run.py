@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,18 +10,21 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from fflib.core.classifier import Classifier
+from fflib.core.classifier import Classifier, require_model
 from fflib.core.inputs import Inputs
+from fflib.core.labels import beside, overlay
 from fflib.core.loop import Learner, random_stream
 from fflib.core.recipe import Recipe
 from fflib.data.sources import dataset
 from fflib.engine import choose_device, choose_engine
-from fflib.errors import InputError, as_path, require_count, require_room
-from fflib.runs import catalogue
+from fflib.errors import InputError, as_path, enough_memory, require_count, require_room
+from fflib.runs import catalogue, further, health
 from fflib.runs.checkpoints import restore_checkpoint, save_checkpoint
 from fflib.runs.files import checksum
 from fflib.runs.models import save
-from fflib.runs.trial import try_layers
+from fflib.runs.origins import data_for, data_to_train_on
+from fflib.runs.signatures import signature, steady
+from fflib.runs.trial import rates_of, refuse_schedulers, try_layers
 
 CHECKPOINT, MODEL = "checkpoint.safetensors", "model.safetensors"
 
@@ -42,14 +44,20 @@ def seeded(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
 class Run:
     """A training run. Iterate over it to train: it yields an entry of `history` for each epoch.
 
+    If something looks wrong at its start or its end, it gives a `HealthWarning`.
+
     Args:
         recipe: A recipe or its name.
-        data: Anything that `fflib.dataset` takes or returns. By default, the recipe's.
+        data: Anything that `fflib.dataset` takes or returns. By default, that which `model` was
+            trained on, or else the recipe's.
         seed: Decides the initial weights and every random draw.
         device: "auto", "cpu", "cuda" or "mps".
         engine: "fast", "plain", or on CUDA the experimental "graph".
         out: A folder for a checkpoint after every epoch, and for the model at the end.
         resume: Go on from the checkpoint in `out`, if there is one.
+        model: A trained model to start from. It brings its own widths, layers and encoding, and
+            is itself left as it is. The optimisers and the schedule start afresh.
+        label: The name of the label's column, if `data` is a table.
         changes: Settings of the recipe to change, such as `epochs=3`.
 
     Attributes:
@@ -58,6 +66,7 @@ class Run:
             cheapest method, and the `seconds` since the first step.
     """
 
+    @enough_memory()
     def __init__(
         self,
         recipe: str | Recipe,
@@ -68,32 +77,43 @@ class Run:
         engine: str = "fast",
         out: str | Path | None = None,
         resume: bool = False,
+        model: Classifier | None = None,
+        label: str | None = None,
         **changes: Any,
     ) -> None:
         require_count("seed", seed, least=0)
         self.recipe, self.seed = catalogue.recipe(recipe, **changes), int(seed)
         self.device = choose_device(str(device))
         operations = choose_engine(engine, self.device)
-        self.data = dataset(self.recipe.data if data is None else data)
+        if model is not None:
+            require_model(model)
+            self.recipe = self.recipe.but(**further.settings_of(model, self.recipe, changes))
+        self._signature = signature(self.recipe)  # Before any of the reader's functions has run.
+        self.data, origin = data_to_train_on(self.recipe, data, label, model)
+        legend = self.data.train.legend
+        if legend.centre and getattr(self.recipe.method, "encoding", None) is overlay:
+            self.recipe = self.recipe.but(encoding=beside)  # Features have no border to write on.
         require_room(self.data.shape, getattr(self.recipe.method, "widths", ()))
-        labels = self.data.train.labels
-        in_blocks = len(labels.unique_consecutive()) == len(self.data.classes)
-        if in_blocks and len(labels) > self.recipe.batch_size and not self.recipe.shuffle:
-            warnings.warn(
-                "the examples are sorted by class; in Python, pass shuffle=True", stacklevel=2
-            )
         with seeded(self.seed, 0, self.device):
             self.model = self.recipe.method.build(self.data, random_stream(seed, 0)).eval()
-            self.model.inputs = Inputs.of(self.data.train.images)
+            self.model.inputs, self.model.origin = Inputs.of(self.data.train.images), origin
+            self.model.legend = legend
             try_layers(self.model, getattr(self.recipe.method, "peer", 0))
+            if model is not None:
+                further.copy_weights(model, self.model)
+                health.warn([model.inputs and model.inputs.mismatch(self.data.train.images)])
             self._learner = Learner(self.recipe, self.model.to(self.device), operations, seed)
+            self._rates = rates_of(self._learner.optimisers)
+            refuse_schedulers(self._learner.optimisers, self._rates)
+            health.warn(health.before_training(self.recipe, self.data, self.model))
         self.history: list[dict[str, Any]] = []
         self._out = None if out is None else as_path("out", out)
         self._mid_epoch = False
         if self._out:
             examples = {name: x.numpy() for name, x in self.data.train._asdict().items()}
             data_sum = checksum(str(self.data.classes), examples)[:12]
-            run = {"seed": self.seed, "engine": engine, "data": data_sum}
+            run: dict[str, Any] = {"seed": self.seed, "engine": engine, "data": data_sum}
+            run["starting model"] = model and further.weights_checksum(model)
             self._identity = self.recipe.settings | run
             self._open(self._out, resume)
         elif resume:
@@ -101,7 +121,8 @@ class Run:
 
     def _open(self, out: Path, resume: bool) -> None:
         if resume and (out / CHECKPOINT).exists():
-            self.history = restore_checkpoint(out / CHECKPOINT, self._learner, self._identity)
+            known = self._identity, self._signature
+            self.history = restore_checkpoint(out / CHECKPOINT, self._learner, *known)
         elif (out / CHECKPOINT).exists():
             raise InputError(f"{out} holds an earlier run; resume it, or choose another folder")
         elif (out / MODEL).exists():
@@ -131,13 +152,16 @@ class Run:
         start = time.perf_counter() - self.train_seconds
         self._mid_epoch = True
         while learner.epoch < self.recipe.epochs:
-            with seeded(self.seed, learner.epoch + 1, self.device):
+            refuse_schedulers(learner.optimisers, self._rates)
+            with seeded(self.seed, learner.epoch + 1, self.device), enough_memory():
                 costs = next(learner.epochs(images, labels))
-            seconds = time.perf_counter() - start
-            entry = {"epoch": learner.epoch, "costs": costs, "seconds": seconds}
-            entry["validation_error"] = validation and self.model.error(
-                validation, self.model.methods[0], learner.engine
-            )
+                seconds = time.perf_counter() - start
+                error = validation and self.model.error(
+                    validation, self.model.methods[0], learner.engine
+                )
+            self._rates = rates_of(learner.optimisers)
+            entry: dict[str, Any] = {"epoch": learner.epoch, "costs": costs, "seconds": seconds}
+            entry["validation_error"] = error
             self.history.append(entry)
             if self._out:
                 self._save_checkpoint(self._out / CHECKPOINT)
@@ -147,11 +171,15 @@ class Run:
         self._mid_epoch = False
         if self._out:
             save(self.model, self._out / MODEL)
+        with seeded(self.seed, 0, self.device):
+            error = self.history[-1]["validation_error"]
+            health.warn(health.after_training(learner, self.data, error))
 
     def _save_checkpoint(self, path: Path) -> None:
         if len(self.history) == 1 and path.exists():
             raise InputError(f"another run has started in {path.parent}; choose another folder")
-        save_checkpoint(path, self._learner, self._identity, self.history)
+        self._signature = steady(self._signature, signature(self.recipe))
+        save_checkpoint(path, self._learner, self._identity, self.history, self._signature)
 
 
 def train(recipe: str | Recipe, data: Any = None, *, progress: bool = True, **options: Any) -> Run:
@@ -169,13 +197,16 @@ def train(recipe: str | Recipe, data: Any = None, *, progress: bool = True, **op
     return run
 
 
-def evaluate(model: Classifier, data: Any = "mnist") -> dict[str, Any]:
+@enough_memory()
+def evaluate(model: Classifier, data: Any = None) -> dict[str, Any]:
     """Error rates in percent, computed in full precision.
 
     `errors[method][split]` has every method on the validation and the test split, and
-    `test_error` is that of the model's own method.
+    `test_error` is that of the model's own method. By default the data is the named data set or
+    the file that the model was trained on. If there was none, it is MNIST.
     """
-    data = dataset(data)
+    require_model(model)
+    data = data_for(model)[1] if data is None else dataset(data)
     if not data.held_out:
         raise InputError("this data set has no validation or test split to evaluate on")
     errors = {

@@ -16,7 +16,7 @@ from fflib.data.arrays import Dataset
 from fflib.data.sources import dataset
 from fflib.engine import choose_device
 from fflib.errors import InputError, as_path, require_count
-from fflib.runs import catalogue, trials
+from fflib.runs import catalogue, health, trials
 from fflib.runs.rows import MEASURES, Sweep
 from fflib.runs.workers import Job, dask_client, progress_bar, show_progress
 
@@ -69,9 +69,11 @@ def sweep(
             in_turn(todo, str(device))
         rows = Sweep()
         for (labels, _), (job, _) in zip((c for c in combinations for _ in chosen), planned):
-            result = trials.read_json(trials.result_file(job))
+            result = trials.read_json(trials.result_file(job), MEASURES)
             rows.append(labels | {"seed": job.seed} | {name: result[name] for name in MEASURES})
         rows.to_csv(folder / "sweep.csv")
+    errors = [row["validation_error"] for row in rows]
+    health.warn(health.after_sweep(errors, recipes, planned[-1][1]))
     return rows
 
 
@@ -132,8 +134,7 @@ def plan(recipes: Sequence[Recipe], seeds: Sequence[int], data: Any, out: Path) 
                 raise InputError("a sweep needs a validation split: fflib.dataset(validation=...)")
             loaded[name] = examples, trials.data_identity(examples)
         examples, identity = loaded[name]
-        trial: dict[str, Any] = {"settings": recipe.settings, "data": identity}
-        trial["behaviour"] = trials.behaviour(recipe, examples)
+        trial = trials.trial_of(recipe, examples, identity)
         folders.add(folder := trials.trial_folder(out, trial, folders))
         work += [(Job(recipe, seed, folder / f"seed-{seed}"), examples) for seed in seeds]
     return work

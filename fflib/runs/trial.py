@@ -1,9 +1,14 @@
-"""Trying a reader's own layers before a run, so that a slip gets a message and not a bad result."""
+"""Trying a reader's own parts before a run, so that a slip gets a message and not a bad result."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from fflib.core.labels import one_hot
 from fflib.core.layers import MATHEMATICS, Layer, Response
+from fflib.core.negatives import hard_negatives, uniform_negatives
 from fflib.errors import InputError
 
 EXAMPLES = 7
@@ -38,3 +43,46 @@ def fault_of(layer: Layer, peer: float) -> str | None:
     if learning and not (goodness.requires_grad or black_box):
         return "has a goodness with no gradient, so it cannot learn"
     return None
+
+
+def try_negatives(method: Any, classes: int, examples: int, device: torch.device) -> float:
+    """Refuse a source that gives no wrong labels. Return the share that were true by mistake."""
+    source = getattr(method, "negatives", None)
+    if source in (None, hard_negatives, uniform_negatives):
+        return 0.0
+    generator, true = torch.Generator(device).manual_seed(0), []
+    for start in range(0, max(classes, 100), examples):
+        labels = torch.arange(start, start + examples, device=device) % classes
+        noise = torch.rand(examples, classes, generator=generator, device=device)
+        wrong = source(noise + one_hot(labels, classes), labels, generator)  # It is right, mildly.
+        shape = tuple(wrong.shape) if isinstance(wrong, Tensor) else ()
+        if 0 in shape or (shape[-1:] != (examples,) and shape != (examples, 1)):
+            raise InputError(
+                f"negatives must return a tensor with a label for each of the {examples} examples, "
+                f"not {shape or type(wrong).__name__}"
+            )
+        known = torch.isin(wrong, torch.arange(classes, device=device))
+        if not known.all():
+            raise InputError(
+                f"negatives returned {wrong[~known][0].item():g}, which is no label; they are "
+                f"numbered from 0 to {classes - 1}"
+            )
+        true.append((wrong.reshape(-1, examples) == labels).float().mean().item())
+    share = sum(true) / len(true) if getattr(method, "needs_wrong_labels", True) else 0.0
+    if share > 0.9:
+        raise InputError("negatives returns the true labels, and must return wrong ones")
+    return share
+
+
+def rates_of(optimisers: Sequence[torch.optim.Optimizer]) -> list[float]:
+    return [float(group["lr"]) for each in optimisers for group in each.param_groups]
+
+
+def refuse_schedulers(optimisers: Sequence[torch.optim.Optimizer], rates: list[float]) -> None:
+    """The loop sets the rates in every step, so it would undo whatever else has changed them."""
+    marked = any("initial_lr" in group for each in optimisers for group in each.param_groups)
+    if marked or rates_of(optimisers) != rates:
+        raise InputError(
+            "a torch scheduler cannot set the rate, since the recipe does; pass its factor as the "
+            "schedule, as in schedule=lambda elapsed, epochs: 0.9**elapsed"
+        )

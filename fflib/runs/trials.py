@@ -8,6 +8,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+import warnings
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import count
@@ -20,10 +21,11 @@ from fflib.core.loop import Learner
 from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset
 from fflib.disk import write_atomically
-from fflib.errors import Diverged, InputError
+from fflib.errors import Diverged, HealthWarning, InputError
 from fflib.runs.files import checksum, require_version
 from fflib.runs.rows import MEASURES, Row
 from fflib.runs.run import Run, seeded
+from fflib.runs.signatures import changed, signature, steady
 from fflib.runs.workers import Job
 
 VERSION = 1
@@ -33,12 +35,14 @@ def write_json(path: Path, content: Row) -> None:
     write_atomically(path, json.dumps({"format": VERSION} | content, default=str).encode())
 
 
-def read_json(path: Path) -> Row:
+def read_json(path: Path, keys: Collection[str] = ()) -> Row:
     try:
         content = json.loads(path.read_bytes())
     except ValueError:
         raise InputError(f"{path} is damaged; delete it, and that part will run again") from None
     require_version(path, content.get("format") if isinstance(content, dict) else None, VERSION)
+    if missing := [key for key in keys if key not in content]:
+        raise InputError(f"{path} has no {missing[0]}; delete it, and that part will run again")
     return content
 
 
@@ -64,6 +68,13 @@ def behaviour(recipe: Recipe, data: Dataset) -> list[float]:
     return np.nan_to_num([*moves, *gains]).tolist()
 
 
+def trial_of(recipe: Recipe, data: Dataset, identity: str) -> Row:
+    """All that tells one trial from another."""
+    before, moves = signature(recipe), behaviour(recipe, data)
+    held = steady(before, signature(recipe))
+    return {"settings": recipe.settings, "data": identity, "behaviour": moves, "signature": held}
+
+
 def trial_folder(out: Path, trial: Row, taken: Collection[Path]) -> Path:
     """The folder that holds this trial, or else a new one. Nothing is ever overwritten."""
     identity = json.dumps([trial["settings"], trial["data"]], default=str)
@@ -72,8 +83,10 @@ def trial_folder(out: Path, trial: Row, taken: Collection[Path]) -> Path:
         if not (folder / "trial.json").exists():
             write_json(folder / "trial.json", trial)
             break
-        then = read_json(folder / "trial.json")["behaviour"]
-        if folder not in taken and len(then) == len(now) and np.allclose(then, now, rtol=1e-3):
+        stored = read_json(folder / "trial.json", ["behaviour"])
+        then, edited = stored["behaviour"], changed(stored.get("signature"), trial["signature"])
+        alike = len(then) == len(now) and np.allclose(then, now, rtol=1e-3)
+        if alike and not edited and folder not in taken:
             break
     return folder
 
@@ -84,8 +97,9 @@ def result_file(job: Job) -> Path:
 
 def train(job: Job, data: Dataset, device: str, tick: Callable[[], object] = lambda: None) -> Row:
     """Train or resume one seed, and return its measures."""
-    run = Run(job.recipe, data, seed=job.seed, device=device, out=job.folder, resume=True)
-    with suppress(Diverged):  # That is a result, and a common one in a search over rates.
+    # To diverge or to die is a result, and a common one in a search over rates.
+    with suppress(Diverged), warnings.catch_warnings(action="ignore", category=HealthWarning):
+        run = Run(job.recipe, data, seed=job.seed, device=device, out=job.folder, resume=True)
         for entry in run:
             job.report(entry["epoch"])
             tick()

@@ -116,6 +116,7 @@ def test_divergence_names_the_epoch_and_keeps_the_last_checkpoint(
     assert same_weights(fflib.load(tmp_path / "checkpoint.safetensors"), good)
 
 
+@pytest.mark.filterwarnings("ignore::fflib.HealthWarning")  # Ten units, and batches of one.
 def test_momentum_that_dies_away_never_turns_denormal(tiny, digits):
     # A corner pixel has ink in the first example only, so its momentum fades for 1,100 steps.
     images, labels = (torch.cat([part, part])[:1100] for part in digits.train)

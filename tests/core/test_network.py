@@ -20,6 +20,7 @@ def test_an_image_gets_the_same_label_alone_and_in_any_batch(model, digits, meth
     assert model.predict(crowd, method)[::-1][:40].tolist() == together
 
 
+@pytest.mark.filterwarnings("ignore::fflib.HealthWarning")  # The validation error is at chance.
 def test_held_out_labels_have_no_effect_on_predictions(tiny, digits, model):
     images, labels = digits.test
     shuffled = images, labels[torch.randperm(200, generator=torch.Generator().manual_seed(0))]

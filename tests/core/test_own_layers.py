@@ -110,6 +110,7 @@ def assert_true_gradient(digits, engine, change=lambda model: None, **settings):
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("layer", [*LAYERS, OwnForward, [fflib.Layer, Tanh]], ids=str)
+@pytest.mark.filterwarnings("ignore::fflib.HealthWarning")  # One threshold serves every layer.
 def test_it_gets_its_true_gradient(layer, engine, digits):
     assert_true_gradient(digits, ENGINES[engine], layer=layer)
 
@@ -175,6 +176,7 @@ def test_negated_squares_learn(mnist):
     [("thesis", each) for each in LAYERS]
     + [(name, each) for name in FAMILIES[1:] for each in (Gained, Convolutional)],
 )
+@pytest.mark.filterwarnings("ignore::fflib.HealthWarning")  # It need not learn, to be saved.
 def test_it_reloads_as_itself_or_not_at_all(name, layer, tiny, digits, tmp_path):
     model, path = tiny(name, widths=[24, 20], layer=layer, epochs=1).model, tmp_path / "model"
     fflib.save(model, path)

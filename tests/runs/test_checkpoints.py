@@ -63,6 +63,7 @@ def test_an_earlier_run_is_never_overwritten(changes, cause, tiny, tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+@pytest.mark.filterwarnings("ignore::fflib.HealthWarning")  # That run's first layer had died.
 def test_a_checkpoint_of_format_1_still_resumes(tiny, tmp_path):
     shutil.copy(DATA / "checkpoint-1.safetensors", tmp_path / "checkpoint.safetensors")
     options = {"widths": [8, 8], "epochs": 3, "engine": "plain", "optimiser": fflib.Adam(0.01)}
