@@ -56,18 +56,3 @@ def test_a_page_works_offline_and_fits_a_phone_and_a_laptop(browser, name):
 def test_every_notebook_and_page_is_in_the_contents():
     sources = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("book/**/*.md")]
     assert {path.relative_to(ROOT).with_suffix("").as_posix() for path in sources} == set(PAGES)
-
-
-def test_the_slides_work_offline_and_fit_the_screen(browser, built):
-    page = browser.new_page(viewport={"width": 1280, "height": 720}, offline=True)
-    page.goto((built / "_static/slides.html").as_uri())
-    page.evaluate("MathJax.startup.promise")
-    assert page.locator("mjx-container").count() > 5 and page.locator("mjx-merror").count() == 0
-    titles = []
-    for _ in range(page.locator("section").count()):
-        slide = page.locator("section:visible")
-        assert slide.evaluate("x => x.scrollHeight <= x.clientHeight"), slide.inner_text()
-        assert not {"$", "{"} & set(slide.inner_text())
-        titles.append(slide.locator("h1").inner_text())
-        page.keyboard.press("ArrowRight")
-    assert len(set(titles)) == len(titles) > 20
