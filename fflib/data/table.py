@@ -6,13 +6,13 @@ import warnings
 from array import array
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TextIO
 
 import numpy as np
 
-from fflib.data.table_cells import decimal_mark, number, typed_labels
+from fflib.data.table_cells import decimal_mark, numbers, typed_labels
 from fflib.data.table_layout import Layout, column_name, find_layout
 from fflib.data.values import MAX_IMAGE, MAX_VALUES, require_few, require_size
 from fflib.errors import InputError
@@ -83,7 +83,6 @@ def refuse_if_too_long(rows: int, features: int) -> None:
 def read_rows(
     rows: Iterator[list[str]], layout: Layout, width: int, decimal: str
 ) -> tuple[np.ndarray, list[Any]]:
-    read = lru_cache(4096)(partial(number, decimal))  # Pixels repeat the same few numbers.
     values: Any = array("f")
     codes, classes = array("i"), dict[str, int]()
     for place, row in islice(enumerate(rows, start=1), layout.start, None):
@@ -96,10 +95,11 @@ def read_rows(
                 raise bad_cell(place, column, row, layout, "which lies outside the table")
         if not name or "\n" in name:
             raise bad_cell(place, layout.label, row, layout, "where a label should be")
+        found = numbers(decimal, [row[i] for i in layout.features])
         try:
-            values.extend(map(read, map(row.__getitem__, layout.features)))
+            values.fromlist(found)
         except TypeError:
-            column = next(i for i in layout.features if read(row[i]) is None)
+            column = layout.features[found.index(None)]
             wanted = f"where a number such as 1{decimal}5 should be"
             raise bad_cell(place, column, row, layout, wanted) from None
         codes.append(classes.setdefault(name, len(classes)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from fflib.errors import InputError
@@ -26,6 +27,16 @@ def number(decimal: str, cell: str) -> float | None:
             return TRUTH.get(text.lower())
         value = float(re.sub(rf"[^-\d{decimal}]", "", text).replace(",", "."))
     return value if abs(value) < LARGEST else None
+
+
+def numbers(decimal: str, cells: Sequence[str]) -> Sequence[float | None]:
+    """`number` for a whole row. Most rows are plain, and this is several times quicker for them."""
+    if decimal == ".":
+        with suppress(ValueError):
+            values = list(map(float, cells))
+            if abs(sum(values)) < LARGEST:
+                return values
+    return [number(decimal, cell) for cell in cells]
 
 
 def is_number(cell: str) -> bool:

@@ -124,8 +124,12 @@ def guess_label(columns: dict[int, Sequence[str]], names: Sequence[str]) -> int:
     if words and words == [max(columns)]:
         return words[0]
     likely = words + [i for i, cells in columns.items() if not names and holds_codes(cells)]
-    if not names and len(likely) == 1 and likely[0] in (min(columns), max(columns)):
-        return likely[0]
+    ends = [min(columns, default=0), max(columns, default=0)]
+    if not names and len(likely) == 1 and likely[0] in ends:
+        # The other end may hold rare or sorted classes, unless it is a pixel or a measurement.
+        other = columns[sum(ends) - likely[0]]
+        if len(columns) > 64 or len(set(other)) > 20:
+            return likely[0]
     if names:
         choices = some([names[i] for i in columns])
         raise InputError(f"it is unclear which of {choices} is the label; {NAME_IT}")

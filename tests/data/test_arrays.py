@@ -1,9 +1,11 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import torchvision
+from torch.utils.data import DataLoader, SubsetRandomSampler, TensorDataset
 
 import fflib
 
@@ -25,6 +27,7 @@ FORMS = {
     "reversed view": lambda x: x.flip(0).numpy()[::-1],
     "read-only": lambda x: np.broadcast_to(x.numpy(), x.shape),
     "with a gradient": lambda x: x.clone().requires_grad_(),
+    "nullable columns": lambda x: pd.DataFrame(as_bytes(x).reshape(len(x), -1), dtype="UInt8"),
     "lists": lambda x: as_bytes(x).tolist(),
 }
 
@@ -109,7 +112,8 @@ IMAGES, LABELS = np.zeros((4, 8, 8)), [0, 1, 0, 1]
         ((IMAGES, [b"a", b"b"] * 2), None, "all numbers or all strings, not bytes"),
         ((IMAGES, np.array(LABELS, "datetime64[D]")), None, "not date"),
         ((IMAGES, ["a", "b", "a", np.nan]), None, "labels contain NaN"),
-        ((IMAGES, np.eye(4)), None, r"labels of shape \(4, 4\)"),
+        ((IMAGES, np.ones((4, 4))), None, r"labels of shape \(4, 4\), which are not one-hot"),
+        ((pd.DataFrame({"a": pd.array([1, None] * 2), "b": 0.5}), LABELS), None, "NaN"),
         ((np.zeros((10_001, 2)), np.linspace(0, 1, 10_001)), None, "10,001 classes"),
         (torch.utils.data.TensorDataset(torch.zeros(4, 8, 8)), None, r"yield \(image, label\)"),
         (IMAGES, None, "a pair"),
@@ -157,6 +161,7 @@ def blank(*shape):
     [
         (blank(3_000_000, 28, 28), "3,000,000 images of 784 values"),
         (Endless(10**9), "1,000,000,000 images of 784 values"),
+        (DataLoader(Endless(10**9), 10), "1,000,000,000 images of 784 values"),
         (blank(4, 3000, 4000, 3), "an image of 36,000,000 values"),
         (blank(4, 800, 800), "need 642,000,000 weights"),
     ],
@@ -174,3 +179,54 @@ def test_past_a_limit_nothing_large_is_made(examples, cause, monkeypatch):
 
 def test_a_device_may_be_given_as_torch_names_it(tiny):
     assert tiny(start=fflib.Run, device=torch.device("cpu")).device.type == "cpu"
+
+
+def test_one_hot_labels_are_their_columns_numbers(digits):
+    images, labels = digits.train
+    for codes in (np.eye(10)[labels], torch.eye(10, dtype=bool)[labels], pd.get_dummies(labels)):
+        assert torch.equal(fflib.dataset((images, codes)).train.labels, labels)
+
+
+def test_a_loader_gives_what_it_samples_and_the_same_each_time():
+    numbered = TensorDataset(torch.arange(30.0)[:, None].expand(30, 3), torch.arange(30) % 2)
+    loader = DataLoader(numbered, 7, sampler=SubsetRandomSampler(range(5, 25)))
+    before = torch.get_rng_state()
+    (images, labels), again = (fflib.dataset(loader).train for _ in range(2))
+    assert torch.equal(torch.get_rng_state(), before) and torch.equal(images, again.images)
+    assert sorted(images[:, 0].tolist()) == list(range(5, 25))
+    assert torch.equal(images[:, 0].long() % 2, labels)
+
+
+def test_a_frame_may_mix_its_types_and_have_its_columns_in_another_order():
+    frame = pd.DataFrame({"a": [0.5, 0, 1, 0], "b": [True, False] * 2, "c": [1, 0, 0, 1]})
+    labels = pd.Series(["x", "y"] * 2, dtype="category")
+    for form in (frame, frame.convert_dtypes()):
+        data = fflib.dataset((form, labels), test=(form[["c", "a", "b"]], labels.astype("string")))
+        assert data.train.images.tolist() == [[0.5, 1, 1], [0, 0, 0], [1, 1, 0], [0, 0, 1]]
+        assert all(map(torch.equal, data.train, data.test))
+
+
+@pytest.mark.filterwarnings("ignore:these inputs run from")
+def test_one_image_of_0_and_1_gets_the_warning_of_a_batch(digits):
+    with pytest.warns(UserWarning, match="these end at 1; divide"):
+        fflib.pretrained().predict((digits.test.images[0] > 0.5).long().numpy())
+
+
+RESCALED = {
+    "-1 to 1": lambda x: 2 * x - 1,
+    "standardised": lambda x: (x - 0.13) / 0.31,
+    "inverted": lambda x: 1 - x,
+    "divided twice": lambda x: x / 255,
+    "halved": lambda x: x / 2,
+}
+
+
+@pytest.mark.parametrize("change", RESCALED.values(), ids=list(RESCALED))
+def test_splits_that_are_scaled_differently_get_a_warning(change, digits):
+    train, test = ((change(images), labels) for images, labels in (digits.train, digits.test))
+    with pytest.warns(UserWarning, match="the test split is scaled unlike the training split"):
+        fflib.dataset(digits.train, test=test)
+    with pytest.warns(UserWarning, match="the validation split is scaled unlike"):
+        fflib.dataset(train, validation=digits.test)
+    ones = test[1] == 1  # The faintest class alone is no cause for a warning.
+    assert fflib.dataset(train, test=(test[0][ones], test[1][ones])).test.labels.unique() == 1

@@ -12,6 +12,7 @@ import torch
 import fflib
 from fflib.data.idx import read_idx
 from fflib.data.sources import BUNDLED
+from fflib.data.splits import is_sorted
 
 IMAGES, LABELS = "train-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz"
 OFFICIAL_MD5 = {
@@ -29,6 +30,8 @@ def test_the_bundled_mnist_is_the_official_one(mnist):
     sizes = [len(split.labels) for split in (mnist.train, mnist.validation, mnist.test)]
     assert sizes == [50_000, 10_000, 10_000]
     assert mnist.train.labels[:5].tolist() == [5, 0, 4, 1, 9]
+    labels = read_idx(BUNDLED["mnist"] / LABELS, "labels")
+    assert np.array_equal(mnist.validation.labels, labels[50_000:])
 
 
 LAYOUTS = {
@@ -172,3 +175,26 @@ def test_any_bytes_give_the_right_data_or_a_message(tmp_path):
             assert idx(array) == (whole if packed else content)
             accepted += 1
     assert 700 < accepted < 2000
+
+
+ORDERS = {
+    "two sorted collections": lambda y: np.r_[y[:300].argsort(), 300 + y[300:].argsort()],
+    "one out of place": lambda y: np.roll(y.argsort(), 1),
+    "five classes, then the others": lambda y: (y > 4).argsort(kind="stable"),
+}
+
+
+@pytest.mark.parametrize("order", ORDERS.values(), ids=list(ORDERS))
+def test_nearly_sorted_data_gets_a_fair_split_and_a_warning(order, digits, tiny, tmp_path):
+    images, labels = (digits.train.images * 255).round().byte().numpy(), digits.train.labels.numpy()
+    write_folder(tmp_path, images[order(labels)], labels[order(labels)])
+    with pytest.warns(UserWarning, match=r"sorted by class.*--set shuffle=[Tt]rue"):
+        data = tiny(data=tmp_path, start=fflib.Run).data
+    assert np.array_equal(data.validation.labels.bincount(), np.bincount(labels) // 6)
+    assert tiny(data=data, start=fflib.Run, shuffle=True).recipe.shuffle  # and with no warning
+
+
+@pytest.mark.parametrize(("examples", "classes"), [(40, 2), (150, 3), (200, 100), (3000, 1000)])
+def test_shuffled_labels_are_not_taken_for_sorted(examples, classes):
+    draws = np.random.default_rng(0).integers(classes, size=(100, examples))
+    assert not any(is_sorted(labels, 20) or is_sorted(labels, 100) for labels in draws)
