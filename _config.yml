@@ -2,7 +2,7 @@ title: The Forward-Forward Book
 author: The Forward-Forward Book contributors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [_build, ".*", "**.ipynb_checkpoints"]
+exclude_patterns: [_build, book/instructor, ".*", "**.ipynb_checkpoints"]
 bibtex_bibfiles: [book/references.bib]
 
 # Where the project is published, as https://github.com/owner/name. Once it is set, and

@@ -41,7 +41,8 @@ parts:
   - caption: The course
     chapters:
       - file: book/teaching
-      - file: notebooks/lab_solved
+      - file: notebooks/lab_1
+      - file: notebooks/lab_2
   - caption: Appendices
     chapters:
       - file: notebooks/A_boltzmann

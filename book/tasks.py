@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-from tools import BUILD, ROOT, lab, launch, printing, slides
+from tools import BUILD, ROOT, lab, launch, pack, printing, slides
 from tools.execution import execute
 
 import fflib
@@ -69,7 +69,9 @@ def verify(assignments: list[str]) -> None:
 
 
 def notebooks(only: list[str]) -> None:
-    paths = sorted((ROOT / "notebooks").glob("*.ipynb"))
+    """Store fresh outputs. A lab runs in its solved copy, from which its blank page is made."""
+    paths = sorted(path for path in ROOT.glob("notebooks/*.ipynb") if path.stem not in lab.NAMES)
+    paths += [ROOT / lab.FOLDER / f"{name}.ipynb" for name in lab.NAMES]
     for part in only:
         if not any(part in path.name for path in paths):
             raise fflib.InputError(f"no notebook has {part!r} in its name")
@@ -77,6 +79,8 @@ def notebooks(only: list[str]) -> None:
         if not only or any(part in path.name for part in only):
             notebook = launch.with_install_cell(nbformat.read(path, 4), launch.requirement(ROOT))
             execute(notebook, path, {})
+            if path.stem in lab.NAMES:
+                lab.write_page(ROOT, path.stem)
 
 
 def keep(name: str, content: bytes) -> None:
@@ -84,12 +88,19 @@ def keep(name: str, content: bytes) -> None:
     print(f"It is at {(BUILD / name).as_uri()}")
 
 
+def labs(_: list[str]) -> None:
+    write_atomically(BUILD / "lab.ipynb", nbformat.writes(lab.blank(ROOT)).encode())
+    print(f"The first lab is at {(BUILD / 'lab.ipynb').as_uri()}", flush=True)
+    archive = pack.write(ROOT, BUILD / "instructor")
+    print(f"The instructor's pack, with both labs and the answers, is at {archive.as_uri()}")
+
+
 TASKS = {
     "run": run,
     "verify": verify,
     "book": lambda _: build(ROOT),
     "notebooks": notebooks,
-    "lab": lambda _: keep("lab.ipynb", nbformat.writes(lab.blank(ROOT)).encode()),
+    "lab": labs,
     "slides": lambda _: print(f"The slides are at {slides.write(ROOT, BUILD).as_uri()}"),
     "pdf": lambda _: keep("forward-forward-book.pdf", printing.pdf()),
 }

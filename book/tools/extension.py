@@ -54,7 +54,7 @@ def write_files(app: Sphinx) -> None:
     static.mkdir(parents=True, exist_ok=True)
     (static / "digit-reader.js").write_text(drawing.script(), "utf-8")
     slides.write(root, static)
-    nbformat.write(lab.blank(root), static / "lab.ipynb")
+    lab.write_downloads(root, static)
 
 
 def write_downloads(app: Sphinx, _: Exception | None) -> None:

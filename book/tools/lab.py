@@ -1,17 +1,83 @@
-"""The student's copy of the lab, which nbgrader makes from the solved one."""
+"""The copies of each lab, all made from the solved one in `book/instructor/labs`.
+
+A solved lab needs no nbgrader toolbar. A cell with `BEGIN SOLUTION` is the student's to fill in,
+the tag `marks-N` makes a cell count, and the tag `teacher` keeps it for markers.
+"""
 
 from pathlib import Path
 
 import nbformat
-from nbgrader.preprocessors import ClearOutput, ClearSolutions
+from nbformat import NotebookNode
+from nbgrader.preprocessors import ClearOutput, ClearSolutions, ComputeChecksums, LockCells
+from nbgrader.utils import compute_checksum, is_solution
 
-SOLVED = "notebooks/lab_solved.ipynb"
+import fflib
+from tools import launch
+
+FOLDER = "book/instructor/labs"
+READING = {
+    "lab_1": "[section 2.0](2_0_forward_forward.ipynb)",
+    "lab_2": "[section 3.0](3_0_baselines.ipynb)",
+}
+NAMES = list(READING)
 
 
-def blank(root: Path) -> nbformat.NotebookNode:
-    notebook = nbformat.read(root / SOLVED, 4)
-    notebook.cells = [c for c in notebook.cells if "teacher" not in c.metadata.get("tags", [])]
-    stub = {"python": '# Your code goes here.\nraise NotImplementedError("fill in this blank")'}
-    for step in (ClearSolutions(enforce_metadata=False, code_stub=stub), ClearOutput()):
-        notebook, _ = step.preprocess(notebook, {"language": "python"})
+def tags(cell: NotebookNode) -> list[str]:
+    return cell.metadata.get("tags", [])
+
+
+def solved(root: Path, name: str) -> NotebookNode:
+    """The markers' copy, with its outputs, its marking guide and the answers to "Go further"."""
+    notebook = nbformat.read(root / FOLDER / f"{name}.ipynb", 4)
+    return launch.with_install_cell(notebook, launch.requirement(root))
+
+
+def source(root: Path, name: str) -> NotebookNode:
+    """What nbgrader takes as its source: the solutions, and each cell's part in the marking."""
+    notebook = solved(root, name)
+    notebook.cells = [cell for cell in notebook.cells if "teacher" not in tags(cell)]
+    for cell in notebook.cells:
+        marks = [int(tag.removeprefix("marks-")) for tag in tags(cell) if tag.startswith("marks-")]
+        to_fill = "BEGIN SOLUTION" in cell.source
+        if to_fill or (cell.cell_type == "code" and launch.TAG not in tags(cell)):
+            role = {"solution": to_fill, "locked": not to_fill, "grade": bool(marks), "task": False}
+            points = {"points": marks[0]} if marks else {}
+            cell.metadata["nbgrader"] = {"schema_version": 3, "grade_id": cell.id} | role | points
+    return ClearOutput().preprocess(notebook, {})[0]
+
+
+def blank(root: Path, name: str = "lab_1") -> NotebookNode:
+    """The student's copy, as `nbgrader generate_assignment` makes it, but with no gradebook."""
+    notebook = source(root, name)
+    for step in (LockCells(), ClearSolutions(), ComputeChecksums()):
+        notebook, _ = step.preprocess(notebook, {})
     return notebook
+
+
+def page(root: Path, name: str) -> NotebookNode:
+    """The student's copy as a page of the book, with links that a loose file could not follow."""
+    notebook = blank(root, name)
+    links = (
+        f'On the book\'s site, <a href="../_static/{name}.ipynb" download>download this lab</a> '
+        "and open it in JupyterLab, once you have [installed the book](../book/manual/start.md). "
+        f"Keep the file's name. The main reading is {READING[name]}."
+    )
+    notebook.cells.insert(1, nbformat.v4.new_markdown_cell(links, id="download"))
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.metadata["tags"] = [*tags(cell), "nbval-skip"]  # A blank lab cannot run.
+    return launch.with_install_cell(notebook, launch.requirement(root))
+
+
+def write_page(root: Path, name: str) -> None:
+    path = root / f"notebooks/{name}.ipynb"
+    blanks = filter(is_solution, nbformat.read(path, 4).cells if path.exists() else [])
+    if any(compute_checksum(cell) != cell.metadata.nbgrader.checksum for cell in blanks):
+        raise fflib.InputError(f"{path} holds someone's answers; move it, and try again")
+    nbformat.write(page(root, name), path)
+
+
+def write_downloads(root: Path, folder: Path) -> None:
+    for name in NAMES:
+        nbformat.write(blank(root, name), folder / f"{name}.ipynb")
+    nbformat.write(blank(root), folder / "lab.ipynb")  # Lab 1, at the address of the first release.

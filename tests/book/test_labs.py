@@ -1,47 +1,266 @@
-"""The labs. nbval runs the solved ones with the other notebooks."""
+"""The labs: their checks, their blank pages, and the pack as nbgrader's own commands use it."""
+
+import re
+import runpy
+import shutil
+import warnings
+import zipfile
+from copy import deepcopy
+from textwrap import indent
 
 import nbformat
 import pytest
-from tools import ROOT, lab
+import torch
+from nbgrader.api import Gradebook
+from nbgrader.preprocessors import CheckCellMetadata
+from nbgrader.utils import is_grade
+from nbgrader.validator import Validator
+from tools import ROOT, lab, pack
+
+import fflib
+
+ANSWERS = runpy.run_path(ROOT / "tests/book/lab_answers.py")
+SOLVED = {name: lab.solved(ROOT, name) for name in lab.NAMES}
+BLANK = {name: lab.blank(ROOT, name) for name in lab.NAMES}
+each_lab = pytest.mark.parametrize("name", lab.NAMES)
 
 
-def code(notebook):
-    return [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+def sources(notebook):
+    return {cell.id: cell.source for cell in notebook.cells}
 
 
-SOLVED, BLANK = code(nbformat.read(ROOT / lab.SOLVED, 4)), code(lab.blank(ROOT))
-TASKS = [i for i, source in enumerate(SOLVED) if "BEGIN SOLUTION" in source]
+# Each step's lab, and the id of its cell, by the name of its function.
+STEPS = {
+    found[1]: (name, id)
+    for name in lab.NAMES
+    for id, source in sources(BLANK[name]).items()
+    if (found := re.match(r"def (\w+)\(.*\n    # YOUR CODE", source))
+}
+each_step = pytest.mark.parametrize("step", STEPS)
 
 
-@pytest.fixture
-def run_lab(monkeypatch, mnist):
-    """Run the lab up to one task's check, with this answer to that task."""
-    monkeypatch.setattr("fflib.dataset", lambda name: mnist)
-    return lambda i, answer: exec("\n".join([*SOLVED[:i], answer, SOLVED[i + 1]]), {})
+def solution(step):
+    name, id = STEPS[step]
+    return sources(SOLVED[name])[id]
 
 
-@pytest.mark.parametrize("task", TASKS)
-def test_each_check_of_the_lab_passes_its_solution_and_fails_its_blank(run_lab, task):
-    run_lab(task, SOLVED[task])
-    assert "return" not in BLANK[task]
-    with pytest.raises(NotImplementedError):
-        run_lab(task, BLANK[task])
+@pytest.fixture(scope="module")
+def check(mnist):
+    """Check one answer in a lab that is otherwise blank, and keeps its variables throughout."""
+    variables = {name: {} for name in lab.NAMES}
+    with pytest.MonkeyPatch.context() as patch:
+        load = fflib.dataset
+        patch.setattr(
+            fflib, "dataset", lambda x, **more: mnist if x == "mnist" else load(x, **more)
+        )
+        for name in lab.NAMES:
+            for id in ("setup", "machinery"):
+                exec(sources(BLANK[name])[id], variables[name])
+
+    def run(step, answer):
+        name, id = STEPS[step]
+        cells = sources(BLANK[name])
+        blanks = [cells[other] for lab_name, other in STEPS.values() if lab_name == name]
+        exec("\n".join([*blanks, answer]), variables[name])
+        before, chance = dict(variables[name]), torch.get_rng_state()
+        exec(cells[f"check-{id}"], variables[name])
+        changed = {k for k, v in variables[name].items() if before.get(k) is not v}
+        assert not changed and torch.equal(chance, torch.get_rng_state())
+
+    return run
+
+
+def test_lab_1_has_its_seven_steps_in_order():
+    steps = "overlay wrong_labels normalise forward belief gradients classify"
+    assert [step for step, (name, _) in STEPS.items() if name == "lab_1"] == steps.split()
+
+
+@each_step
+def test_a_check_needs_no_other_step_and_leaves_no_trace(check, step, capsys):
+    check(step, solution(step))
+    assert re.search("is right|are right|agrees", capsys.readouterr().out)
+
+
+@each_step
+def test_a_blank_and_a_missing_return_get_kind_words(check, step):
+    with pytest.raises(AssertionError, match="Replace `raise"):
+        check(step, "")
+    with pytest.raises(AssertionError, match="end with a `return`"):
+        check(step, solution(step).replace("return ", ""))
+
+
+@pytest.mark.parametrize(("step", "right", "slip", "advice"), ANSWERS["SLIPS"])
+def test_a_check_names_a_slip(check, step, right, slip, advice):
+    assert right in solution(step)
+    with pytest.raises(AssertionError, match=advice):
+        check(step, solution(step).replace(right, slip))
+
+
+@pytest.mark.parametrize(("step", "body"), ANSWERS["RIGHT"])
+def test_a_check_passes_a_right_answer_written_differently(check, step, body):
+    heading = solution(step).splitlines()[0]
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        check(step, f"{heading}\n{indent(body, '    ')}")
+    assert warned == []
+
+
+@each_lab
+def test_the_text_states_the_marks_that_nbgrader_gives(name):
+    cells = BLANK[name].cells
+    text = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    graded = [x for cell in cells if (x := cell.metadata.get("nbgrader", {})).get("grade")]
+    assert [x["points"] for x in graded] == list(map(int, re.findall(r"\((\d+) marks?\)", text)))
+    checks, by_hand = (sum(x["points"] for x in graded if x["solution"] == s) for s in (0, 1))
+    assert (
+        f"{checks + by_hand} marks. The checks give {checks}, and a marker gives {by_hand}" in text
+    )
+    guide = re.findall(r"\| (\d+) \|$", sources(SOLVED[name])["marking"], re.MULTILINE)
+    assert sum(map(int, guide)) == by_hand
+
+
+@each_lab
+def test_the_page_is_made_from_the_solved_lab(name):
+    stored = nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4)
+    assert stored == lab.page(ROOT, name), f"run make notebooks ONLY={name}"
+
+
+def test_a_page_that_holds_answers_is_not_overwritten(tmp_path):
+    shutil.copytree(ROOT / lab.FOLDER, tmp_path / lab.FOLDER)
+    shutil.copy(ROOT / "_config.yml", tmp_path)
+    (page := tmp_path / "notebooks/lab_1.ipynb").parent.mkdir()
+    lab.write_page(tmp_path, "lab_1")
+    page.write_text(mine := page.read_text("utf-8").replace("YOUR CODE", "My code", 1), "utf-8")
+    with pytest.raises(fflib.InputError, match="holds someone's answers"):
+        lab.write_page(tmp_path, "lab_1")
+    assert page.read_text("utf-8") == mine
+
+
+def test_no_answer_is_in_the_site(built):
+    secrets = [
+        "BEGIN SOLUTION",
+        "Marking guide.",
+        "(belief(a) - t)",  # a solution's code
+        "Classifying never uses the threshold",  # a written answer
+        "The cheapest way to satisfy the positive pass",  # an answer to "Go further"
+        "Among twenty useless changes",
+    ]
+    everything = " ".join(cell.source for each in SOLVED.values() for cell in each.cells)
+    assert all(secret in everything for secret in secrets)
+    for file in filter(lambda path: path.is_file(), built.rglob("*")):
+        content = file.read_bytes()
+        assert [secret for secret in secrets if secret.encode() in content] == [], file
+
+
+@each_lab
+def test_the_page_offers_the_blank_lab(browser, built, name):
+    with browser.new_page() as page:
+        page.goto((built / f"notebooks/{name}.html").as_uri())
+        with page.expect_download() as download:
+            page.get_by_text("download this lab").click()
+        assert download.value.suggested_filename == f"{name}.ipynb"
+        assert nbformat.read(download.value.path(), 4) == BLANK[name]
+    assert nbformat.read(built / "_static/lab.ipynb", 4) == BLANK["lab_1"]
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    """The pack, as a lecturer has it after unpacking the zip somewhere else."""
+    archive = pack.write(ROOT, tmp_path_factory.mktemp("build") / "instructor")
+    with zipfile.ZipFile(archive) as packed:
+        packed.extractall(home := tmp_path_factory.mktemp("my course"))
+    return home / "instructor"
+
+
+@each_lab
+def test_the_pack_releases_the_lab_that_the_book_offers(course, name):
+    assert nbformat.read(course / f"release/{name}/{name}.ipynb", 4).cells == BLANK[name].cells
+    assert sources(nbformat.read(course / f"markers/{name}.ipynb", 4)) == sources(SOLVED[name])
+
+
+def test_the_pack_has_every_folder_that_its_readme_lists(course):
+    listed = re.findall(r"^\| `(\w+)` \|", (course / "README.md").read_text("utf-8"), re.MULTILINE)
+    assert len(listed) == 5 and all(any((course / folder).iterdir()) for folder in listed)
+
+
+def test_a_pack_that_holds_submissions_is_not_rebuilt(tmp_path):
+    (tmp_path / "submitted").mkdir()
+    with pytest.raises(fflib.InputError, match="holds students' work"):
+        pack.write(ROOT, tmp_path)
+    assert (tmp_path / "submitted").exists()
+
+
+def filled_in(name, answers):
+    """The book's own download, with these cells rewritten."""
+    notebook = deepcopy(BLANK[name])
+    for cell in notebook.cells:
+        cell.source = answers.get(cell.id, cell.source)
+    return notebook
+
+
+def test_validate_fails_every_marked_cell_of_a_blank_lab(tmp_path):
+    lab.write_downloads(ROOT, tmp_path)
+    report = pack.nbgrader(tmp_path, "validate", *(f"{name}.ipynb" for name in lab.NAMES))
+    marked = [sum(map(is_grade, each.cells)) for each in BLANK.values()]
+    assert list(map(int, re.findall(r"VALIDATION FAILED ON (\d+) CELL", report))) == marked
+    assert "Success" not in report and "Not yet. Replace" in report
+
+
+def half_done(name):
+    """Later steps without the earlier ones, and a wrong answer whose check has been emptied."""
+    right, (wrong, old, new) = {
+        "lab_1": (["forward", "gradients", "classify"], ("belief", ".square()", "")),
+        "lab_2": (["choose", "verdict"], ("interval", "0.975", "0.95")),
+    }[name]
+    answers = {step: solution(step) for step in right}
+    return filled_in(
+        name, answers | {wrong: solution(wrong).replace(old, new), f"check-{wrong}": ""}
+    )
+
+
+@pytest.fixture(scope="module")
+def marked(course):
+    for name in lab.NAMES:
+        complete = filled_in(name, sources(SOLVED[name]))
+        complete.cells += [cell for cell in SOLVED[name].cells if "teacher" in lab.tags(cell)]
+        handed_in = {"blank": BLANK[name], "half": half_done(name), "complete": complete}
+        for student, notebook in handed_in.items():
+            (folder := course / "submitted" / student / name).mkdir(parents=True)
+            nbformat.write(notebook, folder / f"{name}.ipynb")
+    pack.nbgrader(course, "autograde", "lab_*")
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}", "forward-forward") as gradebook:
+        yield gradebook
 
 
 @pytest.mark.parametrize(
-    ("right", "slip", "advice"),
+    ("name", "student", "marks", "left_to_mark"),
     [
-        ("torch.randint(1, 10", "torch.randint(0, 10", "true label"),
-        (".mean(dim=1, keepdim=True)", ".sum(dim=1, keepdim=True)", "not their sum"),
-        (".mean(dim=1, keepdim=True)", ".mean(dim=1)", "keepdim"),
-        ("torch.relu(h @", "torch.relu(x @", "normalised input"),
-        ("- a.shape[1]", "- a.shape[0]", "counts the units"),
-        ("target - belief(a)", "belief(a) - target", "sign is reversed"),
-        ("delta / len(h)", "delta", "Take their mean"),
-        ("totals[:, label] +=", "totals[:, label] =", "every layer"),
+        ("lab_1", "blank", 0, 0),
+        ("lab_1", "half", 2 + 4 + 3, 0),
+        ("lab_1", "complete", 18, 7),
+        ("lab_2", "blank", 0, 0),
+        ("lab_2", "half", 3 + 2, 0),
+        ("lab_2", "complete", 14, 11),
     ],
 )
-def test_the_lab_names_a_students_slip(run_lab, right, slip, advice):
-    [task] = [i for i in TASKS if right in SOLVED[i]]
-    with pytest.raises(AssertionError, match=advice):
-        run_lab(task, SOLVED[task].replace(right, slip))
+def test_autograde_gives_the_marks_that_are_deserved(marked, name, student, marks, left_to_mark):
+    work = marked.find_submission_notebook(name, name, student)
+    assert (work.score, work.max_score) == (marks, 25)
+    assert sum(each.max_score for each in work.grades if each.needs_manual_grade) == left_to_mark
+
+
+@each_lab
+def test_every_cell_of_the_markers_copy_runs(course, marked, name):
+    cells = nbformat.read(course / f"autograded/complete/{name}/{name}.ipynb", 4).cells
+    ran = {cell.id: cell.outputs for cell in cells if cell.get("execution_count")}
+    assert set(ran) == {cell.id for cell in SOLVED[name].cells if cell.cell_type == "code"}
+    outputs = [output for each in ran.values() for output in each]
+    assert [x for x in outputs if x.output_type == "error" or x.get("name") == "stderr"] == []
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
+
+
+@each_lab
+def test_validate_passes_only_the_complete_lab(course, marked, name):
+    """JupyterLab's button, on the outputs that `autograde` has just made, to save a second run."""
+    validate = Validator(preprocessors=[CheckCellMetadata]).validate
+    complete, half = (course / f"autograded/{x}/{name}/{name}.ipynb" for x in ("complete", "half"))
+    assert validate(str(complete)) == {} and validate(str(half))["failed"]

@@ -17,7 +17,12 @@ def read(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+# The labs' pages are blank, and their outputs are stored with their solutions.
+RUN = [path for path in sorted(ROOT.glob("notebooks/*.ipynb")) if not path.match("lab_*")]
+RUN += sorted(ROOT.glob("book/instructor/labs/*.ipynb"))
+
+
+@pytest.mark.parametrize("path", RUN, ids=lambda path: path.stem)
 def test_stored_outputs_come_from_one_clean_run(path):
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
