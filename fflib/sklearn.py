@@ -14,8 +14,9 @@ import fflib
 
 
 class ForwardForwardClassifier(ClassifierMixin, BaseEstimator):
-    """The thesis' network for a table: the label goes beside the features, and erases none.
+    """Forward-Forward for a table: the label goes beside the features, and erases none.
 
+    The layers learn by SymBa, which has no threshold to tune, and the read-out reads them all.
     Features in different units should be standardised first, as for any neural network.
 
     Args:
@@ -25,10 +26,11 @@ class ForwardForwardClassifier(ClassifierMixin, BaseEstimator):
         learning_rate: Adam's rate for the hidden layers. With 0, only the read-out learns.
         random_state: A seed or a `RandomState`. None draws the seed from NumPy's global state.
 
-    Attributes:
-        classes_: The labels, in the order of the columns of `predict_proba`.
-        scale_: The root mean square of the training features, by which all features are divided.
-        model_: The trained network. It reads `X / scale_`, and its labels index `classes_`.
+    After `fit`, it has these attributes.
+
+    - `classes_`: The labels, in the order of the columns of `predict_proba`.
+    - `scale_`: The one number by which all features are divided.
+    - `model_`: The trained network. It reads `X / scale_`, and its labels index `classes_`.
     """
 
     def __init__(
@@ -37,7 +39,7 @@ class ForwardForwardClassifier(ClassifierMixin, BaseEstimator):
         *,
         epochs: int = 30,
         batch_size: int = 32,
-        learning_rate: float = 0.01,
+        learning_rate: float = 0.003,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.widths = widths
@@ -51,8 +53,9 @@ class ForwardForwardClassifier(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        # The label is a 1 among the features. Were they in thousands, it would be drowned out.
-        self.scale_ = float(np.linalg.norm(X) / X.size**0.5) or 1.0
+        # The label is a 1 among the features. So that it is heard however many and however large
+        # they are, a typical row is given a length of 3.
+        self.scale_ = float(np.linalg.norm(X) / len(X) ** 0.5 / 3) or 1.0
         run = fflib.train(
             "thesis",
             (X / self.scale_, labels),
@@ -61,6 +64,9 @@ class ForwardForwardClassifier(ClassifierMixin, BaseEstimator):
             batch_size=self.batch_size,
             optimiser=fflib.Adam(self.learning_rate),
             encoding=fflib.beside,
+            objective=fflib.SymBa(),
+            peer=0,
+            first_read=1,
             shuffle=True,
             seed=check_random_state(self.random_state).randint(2**31 - 1),
             device="cpu",

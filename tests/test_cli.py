@@ -8,6 +8,7 @@ import pytest
 import torch
 from PIL import Image
 
+import fflib
 from fflib.cli import main
 
 
@@ -155,6 +156,25 @@ def test_a_model_trains_on_and_is_tested_on_its_own_data(fflib_command, as_json,
     assert status == 0 and f"on {idx_folder}: {first['test_error']:.2f}%" in out
     second = as_json("train", "thesis", "--epochs", 5, "--model", first["model"])
     assert second["test_error"] < first["test_error"]
+
+
+def test_label_names_a_tables_column_for_every_command(as_json, tmp_path):
+    rows = [f"{i % 3},{i % 2},{i % 2 + i % 5 / 9}" for i in range(140)]
+    (table := tmp_path / "table.csv").write_text("\n".join(["site,sick,dose", *rows]))
+    data = ["--data", table, "--label", "sick"]
+    size = ["--epochs", 10, "--widths", "20", "--set", "batch_size=10"]
+    run = as_json("train", "sprint", *data, *size, "--out", tmp_path / "run")
+    [row] = as_json("sweep", "sprint", *data, *size, "--seeds", 1)
+    named, remembered = (as_json("evaluate", run["model"], *each) for each in (data, []))
+    assert fflib.load(run["model"]).classes == (0, 1)
+    assert [each["test_error"] for each in (run, row, named, remembered)] == [0] * 4
+
+
+def test_predict_gives_scores_for_each_digit_of_a_number(as_json, tmp_path, mnist):
+    ink = torch.cat(list(mnist.test.images[:2]), dim=1)
+    Image.fromarray((255 * (1 - ink)).byte().numpy()).resize((224, 112)).save(tmp_path / "72.png")
+    [row] = as_json("predict", tmp_path / "72.png")
+    assert row["label"] == "72" and torch.tensor(row["scores"]).argmax(dim=1).tolist() == [7, 2]
 
 
 def test_running_out_of_memory_gets_one_line(fflib_command, monkeypatch):

@@ -52,3 +52,18 @@ def test_each_parameter_changes_the_result(change):
     before = estimator.fit(X, y).predict_proba(X)
     assert np.array_equal(estimator.fit(X, y).predict_proba(X), before)
     assert not np.allclose(estimator.set_params(**change).fit(X, y).predict_proba(X), before)
+
+
+def test_the_defaults_learn_mnist(mnist):
+    (X, y), (held, truth) = (
+        (x.flatten(1).numpy(), y.numpy()) for x, y in (mnist.train, mnist.test)
+    )
+    fitted = ForwardForwardClassifier(random_state=0).fit(X[:3000], y[:3000])
+    assert fitted.score(held, truth) > 0.92
+
+
+def test_the_reference_can_show_the_attributes_underscores():
+    """Sphinx drops them from the names in a section "Attributes", and keeps them in code."""
+    fitted = ForwardForwardClassifier([4], epochs=1).fit(*table())
+    for name in {*vars(fitted)} - {*fitted.get_params(), "n_features_in_"}:
+        assert f"`{name}`:" in ForwardForwardClassifier.__doc__

@@ -21,10 +21,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fflib.core.inputs import spread_out
 from fflib.core.recipe import Recipe
 
-LIBRARIES = {"fflib", "numpy", "scipy", "torch", "torchvision", *sys.stdlib_module_names}
 CODE = f"code in Python {sys.version_info.major}.{sys.version_info.minor}"
 DEEPEST = 8
 
@@ -39,7 +37,7 @@ def signature(recipe: Recipe) -> Signature:
     settings["method"] = type(recipe.method)
     for name, value in settings.items():
         if not is_named(value):
-            for path, token in tokens(value, name, ()):
+            for path, token in tokens(value, name, (), set()):
                 digests[path].update(repr(token).encode())
     return {path: digest.hexdigest()[:12] for path, digest in digests.items()}
 
@@ -63,6 +61,14 @@ def package(value: Any) -> str:
     return str(getattr(value, "__module__", "")).partition(".")[0]
 
 
+def is_installed(value: Any) -> bool:
+    """Whether a function or a class is a library's. Its name then says enough about its code."""
+    if package(value) in ("fflib", *sys.stdlib_module_names):
+        return True
+    file = getattr(sys.modules.get(package(value)), "__file__", None) or ""
+    return package(value) != "__main__" and ("site-packages" in file or "dist-packages" in file)
+
+
 def is_named(value: Any) -> bool:
     """Whether `Recipe.settings` says all there is to say about a value."""
     if is_dataclass(value) and not isinstance(value, type):
@@ -77,19 +83,25 @@ def is_named(value: Any) -> bool:
     return not callable(value)
 
 
-def tokens(value: Any, path: str, above: tuple[int, ...]) -> Parts:
+def tokens(value: Any, path: str, above: tuple[int, ...], read: set[Any]) -> Parts:
     """The plain facts that make up a value, each under the name of the variable that has it."""
     if isinstance(value, Tensor):
         value = value.to(torch.promote_types(value.dtype, torch.float32)).numpy(force=True)
+    elif hasattr(type(value), "iloc"):  # pandas
+        value = value.to_numpy()
     if isinstance(value, Number | str | bytes | range | PurePath | np.generic | None):
         yield path, value
     elif isinstance(value, np.ndarray):
-        some = value.flat[spread_out(torch.arange(min(value.size, 10**7)), 10**6).numpy()]
+        some = value.flat[:: 1 + value.size // 10**6]  # It may be a whole data set.
         yield path, (value.shape, some.tolist() if value.dtype == object else some.tobytes())
     elif id(value) not in above and len(above) < DEEPEST:
         yield path, getattr(value, "__qualname__", type(value).__qualname__)
+        if isinstance(value, FunctionType | type):  # Each once, however many others use it.
+            if value in read:
+                return
+            read.add(value)
         for name, part in parts_of(value):
-            yield from tokens(part, f"{path}.{name}" if name else path, (*above, id(value)))
+            yield from tokens(part, f"{path}.{name}" if name else path, (*above, id(value)), read)
 
 
 def parts_of(value: Any) -> Parts:
@@ -106,13 +118,13 @@ def parts_of(value: Any) -> Parts:
     elif isinstance(value, FunctionType):
         yield from held_by(value)
     elif isinstance(value, type):
-        for kind in (kind for kind in value.__mro__ if package(kind) not in LIBRARIES):
+        for kind in (kind for kind in value.__mro__ if not is_installed(kind)):
             for name, part in vars(kind).items():
                 part = getattr(part, "__func__", getattr(part, "fget", part))
                 if name in ("__init__", "__call__") or not name.startswith(("__", "_abc")):
                     yield name, part
     elif hasattr(value, "__dict__"):
-        kind, own = type(value), package(type(value)) not in LIBRARIES
+        kind, own = type(value), not is_installed(type(value))
         if own or callable(value) or is_dataclass(value) or kind.__name__.endswith("Namespace"):
             yield "", kind
             yield from ((k, v) for k, v in vars(value).items() if own or not k.startswith("_"))
@@ -130,7 +142,7 @@ def held_by(function: FunctionType) -> Parts:
             held[name] = cell.cell_contents
         except ValueError:  # It has not been given a value yet.
             continue
-    if package(function) not in LIBRARIES:
+    if not is_installed(function):
         held[CODE] = str([(step.opname, operand(step)) for step in steps])
         read = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
         held |= {name: function.__globals__[name] for name in read & function.__globals__.keys()}

@@ -1,5 +1,6 @@
 import copy
 
+import pytest
 import torch
 
 import fflib
@@ -7,6 +8,7 @@ from fflib.core.step import ForwardForward
 from fflib.methods.greedy import Greedy, Restart
 
 
+@pytest.mark.filterwarnings("ignore::fflib.HealthWarning")  # It need not learn, to take turns.
 def test_one_layer_moves_at_a_time(tiny):
     run = tiny(start=fflib.Run, method=Greedy((9, 8, 7), turn=2), widths=[9, 8, 7], epochs=6)
     moved, before = [], copy.deepcopy(run.model)
