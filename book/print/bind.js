@@ -58,7 +58,11 @@ function groupCode(article) {
     const stanzas = listing.innerHTML.split(/(?<=\n\n)(?!\n)/); // Pygments closes its tags on each line.
     listing.innerHTML = stanzas.map((lines) => `<span class="stanza">${lines}</span>`).join("");
   }
-  all(article, "code").forEach((code) => code.classList.toggle("word", code.textContent.length <= WORD));
+  const word = (text) => make("span", text.length <= WORD ? "word" : "", text);
+  for (const code of all(article, "code")) {
+    const text = code.textContent;
+    code.replaceChildren(...(text.length <= WORD ? [text] : text.split(/( )/)).map((part) => (part.trim() ? word(part) : part)));
+  }
 }
 
 function read(page) {
@@ -111,9 +115,12 @@ function fitWidths() {
 
 // Keeping a long one on a single page would leave too large a gap on the page before.
 function keepShortBlocksWhole() {
-  const SHORT = 220; // pixels, or about a fifth of a page
-  const short = all(document, ".stanza, table").filter((box) => box.offsetHeight < SHORT);
+  const FIFTH_OF_A_PAGE = 200, THREE_LINES = 75; // pixels
+  const within = (height, selector) => all(document, selector).filter((box) => box.offsetHeight < height);
+  const short = [...within(FIFTH_OF_A_PAGE, "pre, .stanza, table"), ...within(THREE_LINES, "p")];
+  const leads = within(THREE_LINES, ".stanza:first-child:not(:last-child)");
   short.forEach((box) => box.classList.add("whole"));
+  leads.forEach((box) => box.classList.add("lead"));
 }
 
 async function bind({ title, author, repository, pages }) {

@@ -18,7 +18,8 @@ CHAPTER = "notebooks/2_3_recurrent"  # It has an animation, as well as all that 
 PAGES = ["book/index", "book/playground", "book/draw", CHAPTER, "awkward", "book/bibliography"]
 TITLE = 'Too "wide" \\ </style>'
 CELLS = "".join(f"<td>a_long_name_in_column_{i}</td>" for i in range(12))
-AWKWARD = rf"""<article><section><h1>Too "wide" \ &lt;/style></h1>
+LONG = "A heading that needs so many words to say what it means that it runs on to a second line"
+AWKWARD = rf"""<article><section><h1>Too "wide" \ &lt;/style></h1><h2>{LONG}</h2>
 <div><table><tr>{CELLS}</tr></table></div>
 <div class="math">\[{"x + " * 40} \text{{lastterm}}\]</div>
 <div class="highlight"><pre>{"0123456789" * 30}</pre></div>
@@ -133,7 +134,8 @@ def test_running_heads_name_the_part_and_the_chapter(pages, marks):
 
 
 def test_the_contents_give_the_page_that_each_heading_is_on(book, pages, cells):
-    entries = re.findall(r"(?m)^(.*\S) +(\d+)$", book.pages[1].extract_text())
+    listed = book.pages[1].extract_text().split("Contents\n")[1]
+    entries = re.findall(r"(?ms)^(.*?\S) +(\d+)$", listed)
     for title, number in entries:
         assert squeezed(title) in words(filter(is_heading, pages[int(number) - 1])), title
     assert [int(number) - 1 for _, number in entries] == links(book, 1)
@@ -143,7 +145,7 @@ def test_the_contents_give_the_page_that_each_heading_is_on(book, pages, cells):
 
 def test_bookmarks_nest_by_part_chapter_and_section(pages, marks):
     assert (printing.PARTS[CHAPTER], "2.3 The recurrent network", "Exercises") in marks
-    assert ("Trials", TITLE) in marks
+    assert ("Trials", TITLE, LONG) in marks
     for path, page in marks.items():
         assert squeezed(path[-1]) in words(filter(is_heading, pages[page])), path
 
@@ -171,13 +173,28 @@ def test_nothing_is_left_of_the_screen_or_of_tex(text):
     assert not re.findall(r"Showthe|Hidethe|Showorhide|Scrollsideways|JavaScript|\\mathbf", text)
 
 
-def test_a_cell_with_nothing_in_it_leaves_no_box(book, marks):
-    grey, boxes = False, 0
-    for numbers, operator in book.pages[marks["Trials",]].get_contents().operations:
+def grey_boxes(page):
+    """The bottom and top of each box behind code."""
+    boxes, shades = [], [0]
+
+    def note(operator, numbers, matrix, _):
         if operator == b"rg":
-            grey = 0.9 < numbers[0] < 1
-        boxes += grey and operator == b"f"
-    assert boxes == AWKWARD.count("<pre>") - 1
+            shades.append(numbers[0])
+        if operator == b"re" and shades[-1] == pytest.approx(0xF3 / 255, abs=0.001):
+            ends = (numbers[1], numbers[1] + numbers[3])
+            boxes.append(sorted(matrix[5] + matrix[3] * y for y in ends))
+
+    page.extract_text(visitor_operand_before=note)
+    return boxes
+
+
+def test_no_box_is_empty_or_runs_on_below_its_code(book, pages):
+    gaps = [
+        min((run.y for run in runs if bottom < run.y < top), default=HEAD) - bottom
+        for page, runs in zip(book.pages, pages)
+        for bottom, top in grey_boxes(page)
+    ]
+    assert len(gaps) > 10 and max(gaps) < 33  # three lines
 
 
 @pytest.mark.parametrize("name", ["book/playground", "book/draw", CHAPTER])
