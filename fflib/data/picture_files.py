@@ -1,9 +1,11 @@
 """From a picture file of any common kind to upright, opaque, 8-bit pixels."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, ImageStat, UnidentifiedImageError
 
 from fflib.errors import InputError
 
@@ -22,11 +24,18 @@ def open_picture(path: Path) -> Image.Image:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"is past the limit of {MAX_BYTES // 10**6} MB")
     Image.init()
+    formats = [name for name in FORMATS if name in Image.OPEN]
+    with decoding(), Image.open(path, formats=formats) as picture:
+        if picture.width * picture.height <= MAX_PIXELS:
+            picture.draft(None, (ENOUGH, ENOUGH))  # A JPEG can be decoded at a smaller size.
+        return plain_pixels(picture)
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Put whatever Pillow raises in one line."""
     try:
-        with Image.open(path, formats=[name for name in FORMATS if name in Image.OPEN]) as picture:
-            if picture.width * picture.height <= MAX_PIXELS:
-                picture.draft(None, (ENOUGH, ENOUGH))  # A JPEG can be decoded at a smaller size.
-            return plain_pixels(picture)
+        yield
     except Image.DecompressionBombError:
         raise InputError(TOO_MANY_PIXELS) from None
     except UnidentifiedImageError:
@@ -37,9 +46,15 @@ def open_picture(path: Path) -> Image.Image:
         raise InputError(f"cannot be read: {error}") from None
 
 
+@decoding()
 def plain_pixels(picture: Image.Image) -> Image.Image:
+    """The same for a Pillow image, which may not have been read from its file yet."""
     if picture.width * picture.height > MAX_PIXELS:  # So far, only the header has been read.
         raise InputError(TOO_MANY_PIXELS)
+    if not picture.width * picture.height:
+        raise InputError("has no pixels")
+    if isinstance(picture, ImageFile.ImageFile) and picture.tile:
+        load(picture)
     picture = ImageOps.exif_transpose(picture)
     if picture.mode[0] in "IF":  # Pillow's own conversion would clip these values at 255.
         values = np.nan_to_num(np.array(picture, np.float32), copy=False, posinf=0, neginf=0)
@@ -51,6 +66,19 @@ def plain_pixels(picture: Image.Image) -> Image.Image:
     elif picture.mode not in ("L", "RGB"):
         picture = picture.convert("L" if picture.mode == "1" else "RGB")
     return picture.reduce(max(1, max(picture.size) // ENOUGH))
+
+
+def load(picture: ImageFile.ImageFile) -> None:
+    if picture.fp is None:
+        raise InputError(
+            "was closed before it was read; use it within its `with`, or pass its path"
+        )
+    # With a name to go by, Pillow may map a turned TIFF into memory with its sides swapped.
+    name, picture.filename = picture.filename, ""
+    try:
+        picture.load()
+    finally:
+        picture.filename = name
 
 
 def without_transparency(picture: Image.Image) -> Image.Image:

@@ -1,52 +1,136 @@
-"""Reading a picture of a digit with a trained model."""
+"""Reading a picture with a trained model."""
 
+import functools
+import math
 import os
 import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
+import torch
+from PIL import Image, ImageDraw, ImageFont
 
 from fflib.core.classifier import Classifier
+from fflib.data.folders import at_size
 from fflib.data.picture_files import open_picture, plain_pixels
-from fflib.errors import InputError
+from fflib.errors import HealthWarning, InputError
 from fflib.runs.models import pretrained
+
+DIGITS = list("0123456789")
+MORE = "has other marks, such as a second row, a sign or a point, which were not read"
+TOUCH = "may show digits that touch, which were read as one; write them with gaps"
 
 
 class Reading(NamedTuple):
     label: Any
-    scores: list[float]
+    scores: list[Any]
     image: np.ndarray
 
 
 def predict(picture: str | Path | Image.Image, model: Classifier | None = None) -> Reading:
-    """Read the digit in a photo, a scan or a drawing.
+    """Read the digit, or the number, in a photo, a scan or a drawing.
 
     Args:
         picture: The path of a picture file, or a Pillow image.
-        model: A model of 28 x 28 images. By default, the shipped model `handwriting`.
+        model: A model of 28 x 28 images, or one that was trained on class folders. By default,
+            the shipped model `handwriting`.
 
     Returns:
         A named tuple of the `label`, the `scores` in the order of the model's classes, and the
-        28 x 28 `image` that the model saw, from 0 for paper to 1 for ink.
+        28 x 28 `image` that the model saw, from 0 for paper to 1 for ink. For several digits,
+        `label` is their string, such as "007"; `scores` has a list for each; and `image` shows
+        them side by side.
     """
-    from fflib.data.picture import as_mnist  # Only this needs SciPy, which is slow to import.
-
     if not isinstance(picture, str | os.PathLike | Image.Image):
         raise InputError(f"expected one path or Pillow image, not {type(picture).__name__}")
     if not isinstance(model, Classifier | None):
         raise InputError(f"expected a model, as from fflib.load, not {type(model).__name__}")
+    model = pretrained("handwriting") if model is None else model
+    if not (takes_framed(model) or model.legend.folders):
+        raise InputError(f"this model reads images of shape {model.shape}, not (28, 28)")
+    name = "the picture" if isinstance(picture, Image.Image) else picture
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="PIL")  # of damaged metadata, and of size
             if isinstance(picture, Image.Image):
-                image = as_mnist(plain_pixels(picture))
+                pixels = plain_pixels(picture)
             else:
-                image = as_mnist(open_picture(Path(picture).expanduser()))
+                pixels = open_picture(Path(picture).expanduser())
+        reading, doubts = (read_number if knows_digits(model) else read_whole)(pixels, model)
     except InputError as error:
-        name = "the picture" if isinstance(picture, Image.Image) else picture
         raise InputError(f"{name} {error}") from None
-    model = pretrained("handwriting") if model is None else model
-    [scores] = model.scores(image)
-    return Reading(model.classes[int(scores.argmax())], scores.tolist(), image)
+    for doubt in doubts:
+        warnings.warn(f"{name} {doubt}", HealthWarning, stacklevel=2)
+    return reading
+
+
+def read_number(picture: Image.Image, model: Classifier) -> tuple[Reading, list[str]]:
+    """The reading of a row of digits, and any reasons to doubt it."""
+    from fflib.data.picture import find_number  # Only this needs SciPy, which is slow to import.
+
+    images, widths, more = find_number(picture)
+    scores = framed_scores(model, images)
+    labels = [model.classes[best] for best in scores.argmax(axis=1)]
+    # Two digits that touch are wider than most single ones, and unlike any that the model knows.
+    touch = any(w > 1.4 or (w > 0.9 and unsure(row)) for w, row in zip(widths, scores, strict=True))
+    doubts = [TOUCH] * touch + [MORE] * more
+    if len(labels) == 1:
+        return Reading(labels[0], scores[0].tolist(), images[0]), doubts
+    return Reading("".join(map(str, labels)), scores.tolist(), np.hstack(list(images))), doubts
+
+
+def read_whole(picture: Image.Image, model: Classifier) -> tuple[Reading, list[str]]:
+    """The reading of a model of other things than digits, whose picture must stay in one piece."""
+    from fflib.data.picture import as_mnist
+
+    if model.legend.folders:  # It learned from whole pictures, scaled to its size.
+        *channels, rows, columns = model.shape
+        pixels = at_size(picture.convert("RGB" if channels else "L"), (columns, rows)) / 255
+        [scores] = model.scores(torch.from_numpy(pixels).float().expand(1, *model.shape)).numpy()
+        image = pixels.mean(axis=0)
+    else:
+        image = as_mnist(picture)
+        [scores] = framed_scores(model, image[None])
+    return Reading(model.classes[scores.argmax()], scores.tolist(), image), []
+
+
+def takes_framed(model: Classifier) -> bool:
+    return math.prod(model.shape) == 28 * 28 or model.shape == (3, 28, 28)
+
+
+def framed_scores(model: Classifier, images: np.ndarray) -> np.ndarray:
+    """The scores of 28 x 28 images, shown with the paper and the ink that the model knows."""
+    paper, ink = 0.0, 1.0
+    if known := model.inputs:
+        paper = known.low if known.background is None else known.background
+        ink = known.low if known.light_on_dark is False else known.high
+    batch = torch.from_numpy(paper + (ink - paper) * images)[:, None]
+    channels = math.prod(model.shape) // (28 * 28)
+    return model.scores(batch.expand(-1, channels, -1, -1).reshape(-1, *model.shape)).numpy()
+
+
+def knows_digits(model: Classifier) -> bool:
+    """Fashion-MNIST's classes are 0 to 9 too, so the model must show that it can read digits."""
+    names = np.array([str(each) for each in model.classes])
+    if not takes_framed(model) or not set(names) <= set(DIGITS):
+        return False
+    guesses = framed_scores(model, printed_digits()[names.astype(int)]).argmax(axis=1)
+    return (guesses == np.arange(len(names))).sum() >= max(3, len(names) / 2)
+
+
+@functools.cache
+def printed_digits() -> np.ndarray:
+    from fflib.data.picture import frame
+
+    font, images = ImageFont.load_default(80), []
+    for digit in DIGITS:
+        ImageDraw.Draw(ink := Image.new("L", (100, 100))).text((20, 0), digit, 255, font)
+        images.append(frame(np.asarray(ink) / 255))
+    return np.array(images)
+
+
+def unsure(scores: np.ndarray) -> bool:
+    """Whether the second best score is nearer to the best than to the middling ones."""
+    ranked = np.sort(scores[np.isfinite(scores)])
+    return bool(2 * ranked[-2] > ranked[-1] + ranked[(len(ranked) - 1) // 2])

@@ -1,19 +1,10 @@
-"""MNIST digits rendered as people save their own, and how often each form is read right.
+"""MNIST digits rendered on plain paper, in the forms in which people save their own."""
 
-Run it to measure: `python tests/pictures/forms.py [COUNT [SPLIT]]`.
-"""
-
-import contextlib
 import io
-import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
-
-import fflib
 
 BILINEAR = Image.Resampling.BILINEAR
 
@@ -147,22 +138,3 @@ FORMS = {
     "Scan with dust": dusty,
     "Scan with a dark edge": dark_edge,
 }
-
-
-def read_right(form, split, count, model):
-    """The percentage of `count` digits, evenly spaced through a split. A refusal is a miss."""
-    right = 0
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "picture"
-        for index in np.linspace(0, len(split.labels), count, endpoint=False, dtype=int):
-            path.write_bytes(FORMS[form](split.images[index].numpy(), np.random.default_rng(index)))
-            with contextlib.suppress(fflib.InputError):
-                right += fflib.predict(path, model).label == int(split.labels[index])
-    return 100 * right / count
-
-
-if __name__ == "__main__":
-    count, split = [*sys.argv[1:], *["500", "test"][len(sys.argv) - 1 :]]
-    digits, model = fflib.dataset("mnist").held_out[split], fflib.pretrained("handwriting")
-    for form in FORMS:
-        print(f"| {form} | {read_right(form, digits, int(count), model):.1f}% |", flush=True)

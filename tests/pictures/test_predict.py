@@ -6,15 +6,11 @@ import zlib
 
 import numpy as np
 import pytest
-from forms import FORMS, page, paint, read_right
+from forms import FORMS, page, paint
+from measure import alone, tally
 from PIL import Image
 
 import fflib
-
-
-@pytest.fixture(scope="module")
-def model():
-    return fflib.pretrained("handwriting")
 
 
 @pytest.fixture
@@ -24,7 +20,8 @@ def seven(mnist):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_is_read_at_least_95_times_in_100(form, mnist, model):
-    assert read_right(form, mnist.test, 100, model) >= 95
+    counts = tally(alone(FORMS[form]), mnist.test, 100, model)
+    assert counts["right"] >= 95 and counts["warned"] <= 5
 
 
 def test_the_model_sees_a_digit_framed_as_in_mnist(seven):
@@ -72,3 +69,28 @@ def test_a_file_with_no_digit_gets_a_message_that_names_it(name, model, tmp_path
     (path := tmp_path / f"{name}.png").write_bytes(content)
     with pytest.raises(fflib.InputError, match=f"{name}.png .*{cause}"):
         fflib.predict(path, model)
+
+
+@pytest.mark.parametrize(("orientation", "turn"), [(6, 90), (8, 270)])
+def test_a_turned_grey_tiff_is_read_as_the_upright_one(seven, model, tmp_path, orientation, turn):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    seven.rotate(turn, expand=True).save(path := tmp_path / "turned.tif", exif=exif)
+    upright = fflib.predict(seven, model).image
+    assert np.array_equal(fflib.predict(path, model).image, upright)
+    with Image.open(path) as opened:
+        assert np.array_equal(fflib.predict(opened, model).image, upright)
+
+
+def test_a_pillow_image_that_cannot_be_read_gets_one_line(seven, model):
+    with Image.open(io.BytesIO(png(seven))) as left_unread:
+        pass
+    seven.close()
+    for picture, cause in [
+        (Image.open(io.BytesIO(png(GRAIN)[:3000])), "cannot be read: .*truncated"),
+        (left_unread, "was closed"),
+        (seven, "cannot be read: .*closed"),
+        (Image.new("L", (0, 0)), "has no pixels"),
+    ]:
+        with pytest.raises(fflib.InputError, match=f"^the picture {cause}"):
+            fflib.predict(picture, model)
