@@ -1,11 +1,14 @@
 """The errors that a user can cause, and put right."""
 
+import inspect
 import math
 import os
+import traceback
+import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from numbers import Integral, Real
 from pathlib import Path
 
@@ -28,6 +31,14 @@ class OutOfMemory(InputError, RuntimeError):
 
 class HealthWarning(UserWarning):
     """A result is probably worse than it should be. The message is one line that says why."""
+
+
+def warn_of(fault: str) -> None:
+    """The warning points at the user's own line, however deep in the library it arose."""
+    frames = traceback.walk_stack(inspect.currentframe())
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in frames)
+    ours = takewhile(lambda name: name.partition(".")[0] in ("fflib", "contextlib"), modules)
+    warnings.warn(fault, HealthWarning, stacklevel=1 + len(list(ours)))
 
 
 @contextmanager

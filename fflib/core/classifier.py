@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +14,7 @@ from fflib.core.inputs import Inputs
 from fflib.core.plain import PLAIN, Engine
 from fflib.data.arrays import Split, as_images, as_known
 from fflib.data.legend import Legend
-from fflib.errors import HealthWarning, InputError, require_choice
+from fflib.errors import InputError, require_choice, warn_of
 
 
 class Classifier(nn.Module):
@@ -65,7 +64,7 @@ class Classifier(nn.Module):
             raise InputError(f"this model reads images of shape {self.shape}, not {tuple(given)}")
         batch = batch.reshape(-1, *self.shape)
         if self.inputs and (mismatch := self.inputs.mismatch(batch)):
-            warnings.warn(mismatch, HealthWarning, stacklevel=2)
+            warn_of(mismatch)
         return batch
 
     @contextmanager

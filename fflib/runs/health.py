@@ -5,7 +5,6 @@ streams and changes no weight.
 """
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -22,7 +21,7 @@ from fflib.core.objectives import SoftThreshold, threshold_loss
 from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset, Split
 from fflib.data.splits import is_sorted
-from fflib.errors import HealthWarning
+from fflib.errors import warn_of
 from fflib.runs.trial import is_own, try_negatives
 
 DEAD = 0.95  # A layer is dead if this share of its units answer alike to every example.
@@ -32,7 +31,7 @@ TOO_FEW_STEPS = 30  # A shorter run is a trial of the code, and nobody expects i
 
 def warn(faults: Iterable[str | None]) -> None:
     for fault in filter(None, faults):
-        warnings.warn(fault, HealthWarning, stacklevel=3)
+        warn_of(fault)
 
 
 def setting(name: str, value: str) -> str:
@@ -80,7 +79,7 @@ def erased_ink(data: Dataset, inputs: Inputs) -> str | None:
 def bright_paper(inputs: Inputs) -> str | None:
     """Paper that is not at 0 makes up most of each input's length, and so drowns the label."""
     paper, span = inputs.background, inputs.high - inputs.low
-    if paper is None or abs(paper) <= span / 4:
+    if paper is None or abs(paper) <= min(span / 4, 1 / 3):
         return None
     remedy = "scale them to 0-1" if inputs.light_on_dark else "make the ink light on dark"
     return (

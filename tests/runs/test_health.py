@@ -77,13 +77,15 @@ def test_a_threshold_that_the_goodness_cannot_reach(tiny, digits):
     [
         (lambda x: 1 - x, "background of 1,.*make the ink light on dark"),
         (lambda x: 2 * x - 1, "background of -1,.*scale them to 0-1"),
+        (lambda x: (x - 0.13) / 0.31, "background of -0.419,.*scale them to 0-1"),
     ],
-    ids=["dark on light", "-1 to 1"],
+    ids=["dark on light", "-1 to 1", "standardised"],
 )
 def test_paper_that_is_not_at_zero(alter, cause, tiny, digits):
     data = fflib.dataset((alter(digits.train.images), digits.train.labels))
-    with says(cause):
-        tiny(data=data, start=fflib.Run)
+    with says(cause) as caught:
+        fflib.Run("thesis", data, widths=[9])
+    assert [each.filename for each in caught] == [__file__]
     assert tiny("sprint", data, epochs=5, batch_size=20).model.error(data.train) < 30
 
 
