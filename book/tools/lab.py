@@ -20,6 +20,7 @@ READING = {
     "lab_2": "[section 3.0](3_0_baselines.ipynb)",
 }
 NAMES = list(READING)
+PROMPTS = {"code_prompt_show": "Show the check", "code_prompt_hide": "Hide the check"}
 
 
 def tags(cell: NotebookNode) -> list[str]:
@@ -66,6 +67,8 @@ def page(root: Path, name: str) -> NotebookNode:
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.metadata["tags"] = [*tags(cell), "nbval-skip"]  # A blank lab cannot run.
+        if cell.id.startswith("check-"):  # Under a blank, "Show the code" would promise the answer.
+            cell.metadata["mystnb"] = PROMPTS
     return launch.with_install_cell(notebook, launch.requirement(root))
 
 
