@@ -51,17 +51,27 @@ function rankHeadings(article, { part }) {
   if (!part) article.querySelector(".chapter").textContent = "Preface"; // Its own title is the book's.
 }
 
-// A page should end at a blank line of code, and a line should not end inside `--a-flag`.
+// A page may end only between stanzas: at a blank line of code, or else after a dozen lines or so.
 function groupCode(article) {
-  const WORD = 24; // characters
-  for (const listing of all(article, ".highlight > pre")) {
-    const stanzas = listing.innerHTML.split(/(?<=\n\n)(?!\n)/); // Pygments closes its tags on each line.
-    listing.innerHTML = stanzas.map((lines) => `<span class="stanza">${lines}</span>`).join("");
+  const LONGEST = 14; // lines
+  function divide(lines) {
+    if (lines.length <= LONGEST) return [lines];
+    return [lines.slice(0, lines.length / 2), lines.slice(lines.length / 2)].flatMap(divide);
   }
-  const word = (text) => make("span", text.length <= WORD ? "word" : "", text);
+  for (const listing of all(article, ".highlight > pre")) {
+    const paragraphs = listing.innerHTML.split(/(?<=\n\n)(?!\n)/); // Pygments closes its tags on each line.
+    const stanzas = paragraphs.flatMap((paragraph) => divide(paragraph.split(/(?<=\n)/)));
+    listing.innerHTML = stanzas.map((lines) => `<span class="stanza">${lines.join("")}</span>`).join("");
+  }
+}
+
+// A line should not end inside `--a-flag`, or in the middle of `a @ W`.
+function joinWords(article) {
+  const SHORT = 24; // characters
+  const word = (text) => (text.trim() && text.length <= SHORT ? make("span", "word", text) : text);
   for (const code of all(article, "code")) {
     const text = code.textContent;
-    code.replaceChildren(...(text.length <= WORD ? [text] : text.split(/( )/)).map((part) => (part.trim() ? word(part) : part)));
+    code.replaceChildren(...(text.length <= SHORT ? [text] : text.split(/( )/)).map(word));
   }
 }
 
@@ -74,6 +84,7 @@ function read(page) {
   freeze(article, page);
   unfold(article);
   groupCode(article);
+  joinWords(article);
   rankHeadings(article, page);
   return article;
 }
@@ -117,7 +128,7 @@ function fitWidths() {
 function keepShortBlocksWhole() {
   const FIFTH_OF_A_PAGE = 200, THREE_LINES = 75; // pixels
   const within = (height, selector) => all(document, selector).filter((box) => box.offsetHeight < height);
-  const short = [...within(FIFTH_OF_A_PAGE, "pre, .stanza, table"), ...within(THREE_LINES, "p")];
+  const short = [...within(FIFTH_OF_A_PAGE, "pre, table"), ...within(THREE_LINES, "p")];
   const leads = within(THREE_LINES, ".stanza:first-child:not(:last-child)");
   short.forEach((box) => box.classList.add("whole"));
   leads.forEach((box) => box.classList.add("lead"));
