@@ -93,7 +93,7 @@ def test_make_run_checks_its_parameters():
 
 
 def test_the_prose_was_written_for_these_verdicts():
-    """If one changes, rewrite the paragraph under it, and the README and the landing page."""
+    """If one changes, rewrite the paragraph under it, the README, the landing page and slides."""
     explained = {
         "reproduced": """thesis-error thesis-table-ff time-ratio noise-negatives inference cnn mlp
             mlp-smoothing label-coverage mlp-dropout symba masks-local""",
