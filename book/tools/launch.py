@@ -41,9 +41,10 @@ def with_install_cell(notebook: nbformat.NotebookNode, wanted: str | None) -> nb
     """Colab opens a notebook alone, so the cell that installs fflib has to be stored in it."""
     cells = [cell for cell in notebook.cells if TAG not in cell.metadata.get("tags", [])]
     if wanted:
+        # An uninstall leaves numba's files in a folder, which Python finds, but with no origin.
         source = (
             "from importlib.util import find_spec\n\n"
-            'if not find_spec("fflib"):  # as on Colab\n'
+            'if not getattr(find_spec("fflib"), "origin", None):  # as on Colab\n'
             f'    %pip install --quiet "{wanted}"'
         )
         tags = {"tags": [TAG, "remove-cell"]}

@@ -4,9 +4,12 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.machinery import PathFinder
+from unittest.mock import Mock, call
 
 import nbformat
 import pytest
+from IPython.core.inputtransformer2 import TransformerManager
 from tools import ROOT, launch
 
 
@@ -38,6 +41,22 @@ def test_the_launch_buttons_follow_the_one_setting(tmp_path, built):
     assert "mybinder.org/v2/gh/some/book/main" in html
     first_cell = code(nbformat.read(tmp_path / f"{page}.ipynb", 4))[0]
     assert "git+https://github.com/some/book@main" in first_cell
+
+
+@pytest.mark.parametrize(
+    ("found", "installs"),
+    [("other/__init__.py", 1), ("fflib/engine/kernels.nbi", 1), ("fflib/__init__.py", 0)],
+)
+def test_the_first_cell_installs_only_what_is_missing(tmp_path, monkeypatch, found, installs):
+    (tmp_path / found).parent.mkdir(parents=True)
+    (tmp_path / found).touch()
+    [cell] = code(launch.with_install_cell(nbformat.v4.new_notebook(), "the-book"))
+    source, shell = TransformerManager().transform_cell(cell), Mock()
+    monkeypatch.setattr(
+        "importlib.util.find_spec", lambda x: PathFinder.find_spec(x, [str(tmp_path)])
+    )
+    exec(source, {"get_ipython": lambda: shell})
+    assert shell.run_line_magic.mock_calls == [call("pip", 'install --quiet "the-book"')] * installs
 
 
 def test_colab_installs_the_extras_that_binder_does(tmp_path):
