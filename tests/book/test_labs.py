@@ -65,7 +65,7 @@ def check(mnist):
         before, chance = dict(variables[name]), torch.get_rng_state()
         exec(cells[f"check-{id}"], variables[name])
         changed = {k for k, v in variables[name].items() if before.get(k) is not v}
-        assert not changed and torch.equal(chance, torch.get_rng_state())
+        assert changed <= {"__warningregistry__"} and torch.equal(chance, torch.get_rng_state())
 
     return run
 
