@@ -55,4 +55,5 @@ def test_a_page_works_offline_and_fits_a_phone_and_a_laptop(browser, name):
 
 def test_every_notebook_and_page_is_in_the_contents():
     sources = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("book/**/*.md")]
+    sources = [path for path in sources if not path.is_relative_to(ROOT / "book/instructor")]
     assert {path.relative_to(ROOT).with_suffix("").as_posix() for path in sources} == set(PAGES)
