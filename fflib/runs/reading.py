@@ -73,7 +73,7 @@ def read_number(picture: Image.Image, model: Classifier) -> tuple[Reading, list[
     scores = framed_scores(model, images)
     labels = [model.classes[best] for best in scores.argmax(axis=1)]
     # Two digits that touch are wider than most single ones, and unlike any that the model knows.
-    touch = any(w > 1.4 or (w > 0.9 and unsure(row)) for w, row in zip(widths, scores, strict=True))
+    touch = any(w > 1.5 or (w > 0.9 and unsure(row)) for w, row in zip(widths, scores, strict=True))
     doubts = [TOUCH] * touch + [MORE] * more
     if len(labels) == 1:
         return Reading(labels[0], scores[0].tolist(), images[0]), doubts
