@@ -41,7 +41,8 @@ def starter(pack, mnist, monkeypatch, tmp_path):
 
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *arguments])
-        return runpy.run_path(pack / f"students/{name}.py", None, "__main__" if arguments else name)
+        file = str(pack / f"students/{name}.py")  # It becomes `__file__`, which must be a string.
+        return runpy.run_path(file, None, "__main__" if arguments else name)
 
     yield run
     sys.modules.pop("study", None)
