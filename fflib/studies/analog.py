@@ -1,10 +1,10 @@
 """Section 2.8: learning on a simulated chip."""
 
 from fflib.core.optimisers import Momentum
-from fflib.experiments.verdicts import Finding, comparison, recorded_errors
+from fflib.experiments.verdicts import Finding, error_gap, recorded_errors
 from fflib.methods.analog import Distillation, IdealGradient, OnChip
 from fflib.studies.algorithm import THESIS
-from fflib.studies.parts import FULL_SIZE, Claim, add, errs_less
+from fflib.studies.parts import Claim, add
 
 WIDTHS = (200, 200)
 MISMATCH = {"-perfect": 0.0, "-mild": 0.5, "": 1.0}  # by the ending of a recipe's name
@@ -39,26 +39,31 @@ add(
 )
 
 
+def black_box() -> Finding:
+    return error_gap(
+        recorded_errors("analog-full", "teacher"), recorded_errors("analog-full-frozen")
+    )
+
+
 def distillation() -> Finding:
-    return comparison(*(recorded_errors("analog-distilled", way) for way in ("pupil", "copied")))
+    return error_gap(*(recorded_errors("analog-full", way) for way in ("pupil", "copied")))
 
 
 CLAIMS = [
-    errs_less(
+    Claim(
         "black-box",
         "2.8",
         "Forward-Forward learns through a stage with no gradient: it beats untrained layers",
-        "analog",
-        "analog-frozen",
-        lacks=FULL_SIZE,
+        None,
+        ("analog-full", "analog-full-frozen"),
+        black_box,
     ),
     Claim(
         "distillation",
         "2.8",
         "On another chip, distillation beats copying the weights",
         None,
-        ("analog-distilled",),
+        ("analog-full",),
         distillation,
-        lacks=FULL_SIZE,
     ),
 ]

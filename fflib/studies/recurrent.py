@@ -38,6 +38,13 @@ FULL = add(
     shuffle=True,
     seeds=5,
 )
+add(
+    "recurrent-full",
+    "recurrent-reversed-full's control, with the usual sign",
+    FULL,
+    sign=1,
+    seeds=1,
+)
 
 
 def agreements(name: str) -> list[float]:

@@ -74,8 +74,8 @@ def hard_negatives() -> Finding:
 
     That error is from the epochs at a constant rate: after them, the schedule sets the pace.
     """
-    target = min(mean_curve("small-uniform")[: SMALL.epochs // 2])
-    return sooner("small", "small-uniform", target, 1 / 2)
+    target = min(mean_curve("thesis-uniform")[: THESIS.epochs // 2])
+    return sooner("thesis", "thesis-uniform", target, 1 / 2)
 
 
 CLAIMS = [
@@ -104,9 +104,9 @@ CLAIMS = [
         "3.2",
         "Hard negatives need about a third of the epochs",
         round(1 / 3, 2),
-        ("small", "small-uniform"),
+        ("thesis", "thesis-uniform"),
         hard_negatives,
-        lacks="the thesis' network",
+        least_seeds=3,
     ),
     error_rate(
         "hinton-jitter",
