@@ -14,8 +14,6 @@ from fflib.experiments.verdicts import (
 )
 from fflib.runs.catalogue import RECIPES
 
-FULL_SIZE = "three layers of 500 or more, tuned, and trained until the errors level off"
-
 
 def add(name: str, description: str, base: Recipe, **changes: Any) -> Recipe:
     RECIPES[name] = base.but(**{"name": name, "description": description, "seeds": 3} | changes)

@@ -8,7 +8,7 @@ from fflib.experiments.verdicts import Finding, beyond, spread
 from fflib.methods.recurrent import Recurrent
 from fflib.runs.intervals import interval
 from fflib.studies.algorithm import THESIS
-from fflib.studies.parts import FULL_SIZE, Claim, add, error_rate
+from fflib.studies.parts import Claim, add, error_rate
 
 RECURRENT = add(
     "recurrent",
@@ -54,10 +54,10 @@ def agreements(name: str) -> list[float]:
 
 def cancelling() -> Finding:
     """The inputs partly cancel if their agreement is below 0."""
-    reversed_, usual = agreements("recurrent-reversed"), agreements("recurrent-small")
+    reversed_, usual = agreements("recurrent-reversed-full"), agreements("recurrent-full")
     finding = (
         f"agreement {mean(reversed_):+.2f} ± {spread(reversed_):.2f}, "
-        f"and {mean(usual):+.2f} ± {spread(usual):.2f} with the usual sign"
+        f"and {mean(usual):+.2f} in one run with the usual sign"
     ).replace("-", "−")
     verdict = beyond(interval([-each for each in reversed_]))
     measures = mean(reversed_), spread(reversed_), len(reversed_), interval(reversed_)
@@ -79,8 +79,7 @@ CLAIMS = [
         "2.4",
         "With the sign reversed, top-down input cancels bottom-up input",
         None,
-        ("recurrent-reversed", "recurrent-small"),
+        ("recurrent-reversed-full", "recurrent-full"),
         cancelling,
-        lacks=FULL_SIZE,
     ),
 ]

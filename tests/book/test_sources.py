@@ -96,13 +96,12 @@ def test_the_prose_was_written_for_these_verdicts():
     """If one changes, rewrite the paragraph under it, the README, the landing page and slides."""
     explained = {
         "reproduced": """thesis-error thesis-table-ff time-ratio noise-negatives inference cnn mlp
-            mlp-smoothing label-coverage mlp-dropout symba masks-local""",
-        "inconclusive": "sleep sleep-negatives",
+            mlp-smoothing label-coverage mlp-dropout symba masks-local black-box distillation""",
+        "inconclusive": "sleep sleep-negatives hard-negatives",
         "better": "thesis-table-bp",
-        "not reproduced": "ff-beats-bp flops",
-        "scaled down": """normalisation recurrent predictive-coding class-patterns
-            collaboration black-box distillation masks hinton
-            hinton-40 hard-negatives hinton-jitter first-layer-hurts adam-helps""",
+        "not reproduced": "ff-beats-bp flops predictive-coding",
+        "scaled down": """normalisation recurrent class-patterns collaboration masks hinton
+            hinton-40 hinton-jitter first-layer-hurts adam-helps""",
     }
     expected = {claim: verdict for verdict, ids in explained.items() for claim in ids.split()}
     assert {row["id"]: row["verdict"] for row in fflib.claims()} == expected
