@@ -20,14 +20,14 @@ from torch import Tensor
 
 from fflib.engine.forward import FastForward, Outline
 from fflib.engine.guarded import LEAST_MOMENTUM
-from fflib.engine.processor import AVX512
+from fflib.engine.processor import AVX512, SPARSE
 
 TILE = 128 if AVX512 else 64  # So many columns' running sums fill eight registers.
-BLOCK = 64 if AVX512 else 96  # So many rows of a tile fit in the first-level cache.
+CACHE = 32768 if AVX512 else 24576  # So many bytes of a tile's rows stay in the first-level cache.
 BAND = 16  # So many rows of the weights are updated together.
-CROWDED = 0.5 if AVX512 else 0.7  # With fewer zeros among the inputs, torch's product is faster.
+CROWDED = 0.6 if AVX512 else 0.7  # With fewer zeros among the inputs, torch's product is faster.
 
-Array = np.ndarray
+Array, INT = np.ndarray, ir.IntType(32)
 NO_COPY, NO_LABEL = np.empty((0, 0), np.uint16), np.empty((0, 0), np.float32)
 # Sums may be reordered, but NaN must stay NaN, or a run that had overflowed would look healthy.
 OPTIONS: Any = {"cache": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
@@ -62,46 +62,95 @@ def array(x: Tensor) -> Array:
     return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
 
 
+def vector_at(code: Any, base: Any, offset: Any, kind: Any) -> Any:
+    return code.bitcast(code.gep(base, [offset]), kind.as_pointer())
+
+
+def pick(code: Any, one: Any, other: Any, lanes: list[int]) -> Any:
+    """A vector of these lanes of two vectors laid end to end."""
+    return code.shuffle_vector(one, other, ir.VectorType(INT, len(lanes))(lanes))
+
+
+def broadcast(code: Any, value: Any, lanes: int) -> Any:
+    vector = code.insert_element(ir.VectorType(value.type, 1)(None), value, INT(0))
+    return pick(code, vector, vector, [0] * lanes)
+
+
+def sum_singly(code: Any, table: Any, places: Any, values: Any, start: Any, stop: Any) -> Any:
+    """The weighted sum of float32 rows."""
+    tile = ir.VectorType(ir.FloatType(), TILE)
+    sums = cgutils.alloca_once_value(code, tile(None))
+    with cgutils.for_range(code, stop, start=start) as loop:
+        place, value = (code.load(code.gep(each, [loop.index])) for each in (places, values))
+        row = code.load(vector_at(code, table, place, tile), align=4)
+        term = code.fmul(broadcast(code, value, TILE), row, flags=["contract"])
+        code.store(code.fadd(code.load(sums), term, flags=["contract"]), sums)
+    return code.load(sums)
+
+
+def sum_in_pairs(code: Any, table: Any, places: Any, values: Any, start: Any, stop: Any) -> Any:
+    """The same for bfloat16 rows. Its instruction adds two products to each float32 sum.
+
+    So two rows are interleaved. That is quick only within each 128 bits, which leaves the sums in
+    the wrong order until the end.
+    """
+    floats, pairs = ir.VectorType(ir.FloatType(), 16), ir.VectorType(INT, 16)
+    kind, halves = (
+        ir.FunctionType(floats, [floats, pairs, pairs]),
+        ir.VectorType(ir.IntType(16), 32),
+    )
+    dot = cgutils.get_or_insert_function(code.module, kind, "llvm.x86.avx512bf16.dpbf16ps.512")
+    columns = [[c for c in range(32) if c // 4 % 2 == half] for half in (0, 1)]
+    sums = [cgutils.alloca_once_value(code, floats(None)) for _ in range(TILE // 16)]
+    with cgutils.for_range_slice(code, start, stop, start.type(2)) as (i, _):
+        two = [code.load(code.gep(places, [each])) for each in (i, code.add(i, i.type(1)))]
+        factors = broadcast(code, code.load(vector_at(code, values, i, INT), align=2), 16)
+        for n, each in enumerate(sums):
+            rows = (code.gep(table, [place]) for place in two)
+            a, b = (code.load(vector_at(code, r, INT(n // 2 * 32), halves), align=2) for r in rows)
+            woven = pick(code, a, b, [c + row for c in columns[n % 2] for row in (0, 32)])
+            given = [code.load(each), factors, code.bitcast(woven, pairs)]
+            code.store(code.call(dot, given), each)
+    parts = [code.load(each) for each in sums]
+    while len(parts) > 1:
+        lanes = list(range(2 * parts[0].type.count))
+        parts = [pick(code, a, b, lanes) for a, b in zip(parts[::2], parts[1::2])]
+    order = [left + c for left in range(0, TILE, 32) for c in columns[0] + columns[1]]
+    return pick(code, parts[0], parts[0], list(map(order.index, range(TILE))))
+
+
 @in_llvm
 def add_rows(_: Any, total: Any, at: Any, table: Any, places: Any, values: Any, span: Any) -> Any:
     """`total[at:][:TILE] += values[i] * table[places[i]:][:TILE]` for each i in a span.
 
     It is written in LLVM's terms, since that is the only way to keep the sums in registers.
     """
+    weigh = sum_in_pairs if table.dtype == types.uint16 else sum_singly
 
     def emit(context: Any, code: Any, signature: Any, given: Any) -> None:
-        total, table, places, values = (
+        total, *terms = (
             context.make_array(signature.args[i])(context, code, given[i]).data
             for i in (0, 2, 3, 4)
         )
-        tile, first = ir.VectorType(ir.FloatType(), TILE), ir.IntType(32)(0)
-        start, stop = cgutils.unpack_tuple(code, given[5])
-
-        def tile_at(base: Any, offset: Any) -> Any:
-            return code.bitcast(code.gep(base, [offset]), tile.as_pointer())
-
-        sums = cgutils.alloca_once_value(code, code.load(tile_at(total, given[1]), align=4))
-        with cgutils.for_range(code, stop, start=start) as loop:
-            place, value = (code.load(code.gep(each, [loop.index])) for each in (places, values))
-            value = code.insert_element(tile(None), value, first)
-            value = code.shuffle_vector(value, tile(None), ir.VectorType(first.type, TILE)(None))
-            term = code.fmul(value, code.load(tile_at(table, place), align=4), flags=["contract"])
-            code.store(code.fadd(code.load(sums), term, flags=["contract"]), sums)
-        code.store(code.load(sums), tile_at(total, given[1]), align=4)
+        sums = weigh(code, *terms, *cgutils.unpack_tuple(code, given[5]))
+        target = vector_at(code, total, given[1], sums.type)
+        code.store(code.fadd(code.load(target, align=4), sums), target, align=4)
 
     return types.void(total, types.intp, table, places, values, types.UniTuple(types.intp, 2)), emit
 
 
 @in_llvm
 def prefetch(_: Any, values: Any, at: Any) -> Any:
-    """Ask for a line of memory that will be wanted soon. Past the array's end, it does nothing."""
+    """Ask for `values[at:][:TILE]`, which will be wanted soon. Past the end, it does nothing."""
+    size = TILE * values.dtype.bitwidth // 8
 
     def emit(context: Any, code: Any, signature: Any, given: Any) -> None:
         start = context.make_array(signature.args[0])(context, code, given[0]).data
-        line, flag = code.bitcast(code.gep(start, [given[1]]), cgutils.voidptr_t), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [line.type, flag, flag, flag])
+        start = code.bitcast(code.gep(start, [given[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [start.type, INT, INT, INT])
         function = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch.p0")
-        code.call(function, [line, flag(0), flag(2), flag(1)])
+        for byte in range(0, size + 1, 64):
+            code.call(function, [code.gep(start, [INT(byte)]), INT(0), INT(2), INT(1)])
 
     return types.void(values, types.intp), emit
 
@@ -129,11 +178,27 @@ def narrow(x: Any) -> Any:
     return np.uint16((bits + np.uint32(0x7FFF) + ((bits >> 16) & 1)) >> 16)
 
 
+def rounded_for(table: Any, x: Any) -> Any:
+    """A float32 in the form in which a table keeps its numbers."""
+    raise NotImplementedError("only in a kernel")
+
+
+@overload(rounded_for)
+def rounded_in_a_kernel(table: Any, x: Any) -> Any:
+    def to_bits(table: Any, x: Any) -> Any:
+        return narrow(x)
+
+    def as_it_is(table: Any, x: Any) -> Any:
+        return x
+
+    return to_bits if table.dtype == types.uint16 else as_it_is
+
+
 @serial
-def scratch(size: int) -> Array:
+def scratch(size: int, dtype: Any) -> Array:
     """Zeros that start at a line of the cache."""
-    spare = np.zeros(size + 16, np.float32)
-    return spare[np.intp(16 - spare.ctypes.data // 4 % 16) :][:size]
+    spare = np.zeros(size + 32, dtype)
+    return spare[np.intp(-spare.ctypes.data % 64) // spare.itemsize :][:size]
 
 
 @serial
@@ -144,8 +209,11 @@ def list_nonzero(x: Array, places: Array, values: Array, starts: Array) -> None:
         starts[r] = n
         for i in range(x.shape[1]):
             value = x[index(r), index(i)]
-            places[n], values[n] = i * TILE, value
+            places[n], values[n] = i * TILE, rounded_for(values, value)
             n += index(value != 0)  # With no branch, which would be guessed wrong half the time.
+        if values.itemsize == 2:  # An odd row gets a zero, to fill its last pair.
+            places[n], values[n] = 0, 0
+            n += n & index(1)
     starts[len(x)] = n
 
 
@@ -161,13 +229,14 @@ def density(x: Array) -> float:
 
 @parallel
 def sparse_product(x: Array, weight: Array, out: Array) -> None:
-    """`out = x W`."""
-    rows, width, blocks = len(x), weight.shape[1], -(-len(weight) // BLOCK)
-    places = np.empty((blocks, rows * BLOCK + 1), np.int32)
-    values = np.empty((blocks, rows * BLOCK + 1), np.float32)
+    """`out = x W`, with x rounded to the precision of W."""
+    (inputs, width), block = weight.shape, CACHE // (TILE * weight.itemsize)
+    rows, blocks = len(x), -(-inputs // block)
+    places = np.empty((blocks, rows * block + 1), np.int32)
+    values = np.empty((blocks, rows * block + 1), weight.dtype)
     starts = np.empty((blocks, rows + 1), np.intp)
     for b in prange(blocks):
-        list_nonzero(x[:, b * BLOCK : (b + 1) * BLOCK], places[b], values[b], starts[b])
+        list_nonzero(x[:, b * block : (b + 1) * block], places[b], values[b], starts[b])
     for t in prange(-(-width // TILE)):
         multiply_tile(places, values, starts, weight, out, t * TILE)
 
@@ -177,21 +246,17 @@ def multiply_tile(
     places: Array, values: Array, starts: Array, weight: Array, out: Array, left: int
 ) -> None:
     (inputs, width), flat = weight.shape, weight.reshape(-1)
-    columns, table, total = (
-        index(min(TILE, width - left)),
-        scratch(BLOCK * TILE),
-        scratch(len(out) * TILE),
-    )
+    block, columns = CACHE // (TILE * weight.itemsize), index(min(TILE, width - left))
+    table, total = scratch(block * TILE, weight.dtype), scratch(len(out) * TILE, np.float32)
     for b in range(len(starts)):
-        for i in range(min(BLOCK, inputs - b * BLOCK)):
-            source, target = index((b * BLOCK + i) * width + left), index(i * TILE)
+        for i in range(min(block, inputs - b * block)):
+            source, target = index((b * block + i) * width + left), index(i * TILE)
             for j in range(columns):
                 table[target + j] = flat[source + j]
         where, what = places[b], values[b]
         for r in range(len(out)):
-            if r < BLOCK:
-                for j in range(0, TILE + 1, 16):
-                    prefetch(flat, ((b + 1) * BLOCK + r) * width + left + j)
+            for i in range(r, block, len(out)):  # Memory delivers the next block meanwhile.
+                prefetch(flat, ((b + 1) * block + i) * width + left)
             add_rows(total, r * TILE, table, where, what, (starts[b, r], starts[b, r + 1]))
     for r in range(len(out)):
         for j in range(columns):
@@ -235,7 +300,7 @@ def rectify_row(
 
 class CompiledForward(FastForward):
     def product(self, x: Tensor, weight: Tensor) -> Tensor:
-        if weight.dtype != torch.float32 or density(rows := array(x.contiguous())) > CROWDED:
+        if weight.dtype not in SPARSE or density(rows := array(x.contiguous())) > CROWDED:
             return super().product(x, weight)
         out = np.empty((len(rows), weight.shape[1]), np.float32)
         launch(sparse_product, rows, array(weight), out)
@@ -375,23 +440,24 @@ def move_row(w: Array, v: Array, r: Array, g: Array, at: int, width: int, settin
 
 @parallel
 def move_by_rows(
-    weight: Array, velocity: Array, rounded: Array, inputs: Array, deltas: Array, settings: Any
+    weight: Array, velocity: Array, rounded: Array, inputs: Array, table: Array, settings: Any
 ) -> None:
-    """The gradient is never written out: each band of it is used while it is in the cache."""
-    table = by_tile(deltas)
+    """The gradient is never written out: each tile of it is used as soon as it is summed."""
     for band in prange(-(-len(weight) // BAND)):
         move_band(weight, velocity, rounded, inputs, table, band * BAND, settings)
 
 
 @serial
-def by_tile(deltas: Array) -> Array:
-    """The same numbers as tile × row × column, with zeros to fill the last tile."""
+def by_tile(deltas: Array, like: Array) -> Array:
+    """The same numbers as tile × row × column, in another array's precision. Zeros fill it up."""
     (rows, width), tiles = deltas.shape, -(-deltas.shape[1] // TILE)
-    table = scratch(tiles * rows * TILE)
+    table = scratch(tiles * rows * TILE, like.dtype)
     for r in range(rows):
         for t in range(tiles):
             for j in range(index(min(TILE, width - t * TILE))):
-                table[index((t * rows + r) * TILE) + j] = deltas[index(r), index(t * TILE) + j]
+                table[index((t * rows + r) * TILE) + j] = rounded_for(
+                    table, deltas[index(r), index(t * TILE) + j]
+                )
     return table.reshape(tiles, rows * TILE)
 
 
@@ -405,17 +471,24 @@ def move_band(
     top: int,
     settings: Any,
 ) -> None:
-    band, width, padded = inputs[:, top : top + BAND].T, weight.shape[1], len(table) * TILE
-    places, values = np.empty(band.size + 1, np.int32), np.empty(band.size + 1, np.float32)
-    starts, total = np.empty(BAND + 1, np.intp), scratch(BAND * padded)
+    band, width = inputs[:, top : top + BAND].T, weight.shape[1]
+    places, values = np.empty(band.size + BAND, np.int32), np.empty(band.size + BAND, table.dtype)
+    starts, total = np.empty(BAND + 1, np.intp), scratch(TILE, np.float32)
     list_nonzero(band, places, values, starts)
     matrices = weight.reshape(-1), velocity.reshape(-1), rounded.reshape(-1)
+    ahead = (top + BAND) * width
     for t in range(len(table)):
-        tile = table[t]
+        tile, columns = table[t], index(min(TILE, width - t * TILE))
         for i in range(len(band)):
-            add_rows(total, i * padded + t * TILE, tile, places, values, (starts[i], starts[i + 1]))
-    for i in range(len(band)):
-        move(matrices, index((top + i) * width), total, index(i * padded), index(width), settings)
+            # Memory delivers the next band while this one's gradient is being summed.
+            prefetch(matrices[0], ahead)
+            prefetch(matrices[1], ahead)
+            prefetch(matrices[2], ahead)
+            ahead += TILE
+            for j in range(TILE):
+                total[j] = 0
+            add_rows(total, 0, tile, places, values, (starts[i], starts[i + 1]))
+            move(matrices, index((top + i) * width + t * TILE), total, index(0), columns, settings)
 
 
 def step_by_rows(
@@ -428,7 +501,8 @@ def step_by_rows(
 ) -> None:
     """Step a matrix whose gradient is `inputsᵀ deltas`, by a momentum, a rate and a decay."""
     copy = NO_COPY if rounded is None else array(rounded)
-    rows = array(inputs.contiguous()), array(deltas.contiguous())
+    like = copy if rounded is not None and rounded.dtype in SPARSE else array(weight)
+    rows = array(inputs.contiguous()), by_tile(array(deltas.contiguous()), like)
     launch(
         move_by_rows, array(weight), array(velocity), copy, *rows, tuple(map(np.float32, settings))
     )

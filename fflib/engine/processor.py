@@ -17,6 +17,9 @@ BY_ONEDNN = {
     torch.float32: ONEDNN and AVX512 and not INTEL,
     torch.bfloat16: ONEDNN and getattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", bool)(),
 }
+# The precisions in which skipping zeros pays. Intel's matrix unit is quicker at a dense product.
+PAIRS = CAPABILITIES.get("avx512_bf16") and not CAPABILITIES.get("amx_bf16")
+SPARSE = (torch.float32, torch.bfloat16) if PAIRS else (torch.float32,)
 MODULE_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
 GLOBAL_HOOKS = tuple(f"_global{name}" for name in MODULE_HOOKS)
 

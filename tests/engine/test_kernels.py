@@ -8,7 +8,7 @@ from torch.nn.functional import cross_entropy
 
 import fflib
 from fflib.engine.cpu import load_kernels
-from fflib.engine.processor import AVX2
+from fflib.engine.processor import AVX2, SPARSE
 
 pytestmark = pytest.mark.skipif(not AVX2 or sys.platform != "linux", reason="no kernels here")
 SHAPES = [(1, 1, 1), (3, 97, 65), (20, 64, 128), (130, 200, 300)]
@@ -24,17 +24,20 @@ def numbers(*shape):
     return torch.randn(shape, generator=torch.Generator().manual_seed(sum(shape)))
 
 
+@pytest.mark.parametrize("precision", SPARSE)
 @pytest.mark.parametrize(("rows", "inputs", "width"), SHAPES)
-def test_the_sparse_product(kernels, rows, inputs, width):
-    x, weight, out = numbers(rows, inputs).relu(), numbers(inputs, width), torch.empty(rows, width)
-    kernels.launch(kernels.sparse_product, x.numpy(), weight.numpy(), out.numpy())
-    torch.testing.assert_close(out, x @ weight, rtol=1e-4, atol=1e-4)
+def test_the_sparse_product(kernels, rows, inputs, width, precision):
+    x, out = numbers(rows, inputs).relu(), torch.empty(rows, width)
+    weight = numbers(inputs, width).to(precision)
+    kernels.launch(kernels.sparse_product, x.numpy(), kernels.array(weight), out.numpy())
+    torch.testing.assert_close(out, x.to(precision).float() @ weight.float(), rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("written_out", [False, True])
 @pytest.mark.parametrize(("rows", "inputs", "width"), SHAPES)
 def test_the_fused_step(kernels, rows, inputs, width, written_out):
-    x, deltas = numbers(rows, inputs).relu(), numbers(rows, width)
+    # bfloat16 holds these exactly, so a kernel that multiplies in it must agree as well.
+    x, deltas = (x.bfloat16().float() for x in (numbers(rows, inputs).relu(), numbers(rows, width)))
     (weight, velocity), gradient = numbers(2, inputs, width), x.T @ deltas
     gradient = gradient.bfloat16() if written_out else gradient
     new_velocity = 0.8 * velocity + 0.2 * gradient.float()
@@ -46,6 +49,14 @@ def test_the_fused_step(kernels, rows, inputs, width, written_out):
         kernels.step_by_rows(*matrices, x, deltas, 0.8, 0.5, 0.1)
     torch.testing.assert_close([weight, velocity], [new_weight, new_velocity], rtol=0, atol=1e-4)
     assert torch.equal(matrices[2], weight.bfloat16())
+
+
+@pytest.mark.parametrize(("rows", "inputs", "width"), SHAPES)
+def test_the_fused_step_keeps_all_of_float32(kernels, rows, inputs, width):
+    x, deltas = numbers(rows, inputs).relu(), numbers(rows, width)
+    weight, velocity = torch.zeros(2, inputs, width)
+    kernels.step_by_rows(weight, velocity, None, x, deltas, 0, 1, 0)
+    torch.testing.assert_close(-weight, x.T @ deltas, rtol=0, atol=1e-4)
 
 
 def test_the_read_out(kernels):
