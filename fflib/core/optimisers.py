@@ -24,6 +24,11 @@ def hold_then_fall(elapsed: float, epochs: int) -> float:
     return 1.0 if epoch <= epochs / 2 else (1 + 2 * (epochs - epoch)) / epochs
 
 
+def constant(elapsed: float, epochs: int) -> float:
+    """The same rate throughout."""
+    return 1.0
+
+
 def rise_then_fall(elapsed: float, epochs: int) -> float:
     """Straight up to 1 over the first twentieth of the run, then straight down to 0."""
     done = elapsed / epochs

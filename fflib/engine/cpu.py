@@ -21,8 +21,7 @@ from fflib.engine import probe
 from fflib.engine.closed import ClosedForm, add_to_gradient
 from fflib.engine.forward import FastForward, Outline
 from fflib.engine.fused import FusedMomentum
-from fflib.engine.processor import AVX2
-from fflib.engine.processor import best_precision as best_precision
+from fflib.engine.processor import AVX2, BY_ONEDNN
 
 NEGLIGIBLE = 1e-4  # of the largest coefficient in the same layer and step
 FEW_ROWS = 20  # Up to here memory limits a product, and bfloat16 would only add a copy.
@@ -140,7 +139,10 @@ class FastEngine(ClosedForm):
         return twin
 
     def autocast(self) -> AbstractContextManager[object]:
-        return torch.autocast("cpu", torch.bfloat16, enabled=self.precision == torch.bfloat16)
+        # Without oneDNN, torch sums a convolution's gradient over the examples in bfloat16. The
+        # positive and negative passes nearly cancel, so that sum would be mostly rounding error.
+        halved = self.precision == torch.bfloat16 and BY_ONEDNN[torch.bfloat16]
+        return torch.autocast("cpu", torch.bfloat16, enabled=halved)
 
 
 def unsettled(coefficients: Tensor) -> np.ndarray:

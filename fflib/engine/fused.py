@@ -9,10 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fflib.engine.processor import AVX512, SPARSE, descend
-
-# With up to so many terms in each weight's gradient, the kernel beats torch even on dense inputs.
-KERNEL_TERMS = {torch.float32: 45 if AVX512 else 90, torch.bfloat16: 20}
+from fflib.engine.processor import descend
 
 
 class FusedMomentum:
@@ -66,9 +63,7 @@ class FusedMomentum:
         if precision == torch.bfloat16:
             rounded = torch.empty_like(weight, dtype=precision) if rounded is None else rounded
             self.rounded[weight] = rounded
-        density = kernels.density(kernels.array(rows[0]))
-        sparse = precision in SPARSE and density <= kernels.CROWDED
-        if sparse or len(rows[0]) * density <= KERNEL_TERMS[precision]:
+        if kernels.by_rows_pays(rows[0], precision):
             kernels.step_by_rows(weight, velocity, rounded, *rows, *settings)
         elif rounded is not None:
             gradient = self.engine.product_of_rows(*rows)

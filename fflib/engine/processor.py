@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 CAPABILITIES = torch.cpu.get_capabilities()
-AVX2, AVX512 = CAPABILITIES.get("avx2", False), CAPABILITIES.get("avx512_f", False)
+AVX2, AVX512 = CAPABILITIES.get("avx2", False), torch.backends.cpu.get_cpu_capability() == "AVX512"
 INTEL = "Intel" in str(CAPABILITIES)
 ONEDNN = (
     torch.backends.mkldnn.is_available() and AVX2 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
@@ -17,9 +17,6 @@ BY_ONEDNN = {
     torch.float32: ONEDNN and AVX512 and not INTEL,
     torch.bfloat16: ONEDNN and getattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", bool)(),
 }
-# The precisions in which skipping zeros pays. Intel's matrix unit is quicker at a dense product.
-PAIRS = CAPABILITIES.get("avx512_bf16") and not CAPABILITIES.get("amx_bf16")
-SPARSE = (torch.float32, torch.bfloat16) if PAIRS else (torch.float32,)
 MODULE_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
 GLOBAL_HOOKS = tuple(f"_global{name}" for name in MODULE_HOOKS)
 

@@ -14,7 +14,8 @@ from fflib.data.sources import NAMED, PAIRED, dataset
 from fflib.runs.files import checksum
 from fflib.runs.run import seeded
 
-LONGEST = {"awake": 2, "asleep": 2, "turn": 1}  # Twelve steps must reach every phase and turn.
+# Twelve quick steps must reach every phase and turn.
+LONGEST = {"awake": 2, "asleep": 2, "turn": 1, "updates": 2}
 
 
 def fingerprint(recipe: Recipe, version: int = 2) -> list[float]:

@@ -32,12 +32,19 @@ def run_seed(job: Job, device: str, threads: int) -> dict[str, Any]:
     costs = {name: [e["costs"][name] for e in run.history] for name in run.history[0]["costs"]}
     curve = {"validation_error": [e["validation_error"] for e in run.history], "costs": costs}
     assert run.data.test is not None
+    result = evaluate(run.model, run.data)
+    # To compare the other methods image by image. A poor one's list would be too long.
+    others = [name for name, error in result["errors"].items() if error["test"] < 10]
+    others = [name for name in others if name != run.model.classify]
     return {
         "seed": job.seed,
-        **evaluate(run.model, run.data),
+        **result,
         "train_seconds": round(run.train_seconds, 1),
         "curve": json.loads(json.dumps(curve), parse_float=lambda x: float(f"{float(x):.4g}")),
         "misclassified": run.model.mistakes(run.data.test).tolist(),
+        "misclassified_by": {
+            name: run.model.mistakes(run.data.test, name).tolist() for name in others
+        },
         **origin,
     }
 

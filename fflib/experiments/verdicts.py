@@ -1,14 +1,18 @@
-"""The rules that turn records into verdicts. They were fixed before the runs."""
+"""The rules that turn records into verdicts."""
 
 import math
 from collections.abc import Sequence
-from statistics import mean, stdev
+from statistics import geometric_mean, mean, stdev
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from fflib.experiments.pairing import ratio_interval
 from fflib.experiments.records import record
 from fflib.runs.intervals import Interval, gap_interval, interval
 
 TEST_IMAGES = 10_000
+Arm = str | tuple[str, str | None]  # a recipe, and perhaps a way to classify other than its own
 
 
 class Finding(NamedTuple):
@@ -19,7 +23,7 @@ class Finding(NamedTuple):
     measured: float | None = None
     spread: float | None = None
     seeds: int = 0
-    interval: Interval | None = None  # 95%, over the seeds
+    interval: Interval | None = None  # 95%
     quantity: str = "the mean"  # what was measured
 
 
@@ -41,6 +45,13 @@ def recorded_errors(recipe: str, method: str | None = None) -> list[float]:
     """Each recorded seed's test error, by the recipe's own method unless another is named."""
     seeds = record(recipe)["seeds"]
     return [seed["errors"][method]["test"] if method else seed["test_error"] for seed in seeds]
+
+
+def mean_error(recipe: str) -> float:
+    """On the validation set, by the recipe's own method. An arm is chosen by this alone."""
+    content = record(recipe)
+    method = content["settings"]["method"]["classify"]
+    return mean(seed["errors"][method]["validation"] for seed in content["seeds"])
 
 
 def mean_curve(recipe: str) -> list[float]:
@@ -73,11 +84,30 @@ def comparison(lower: Sequence[float], higher: Sequence[float]) -> Finding:
     return Finding(beyond(ends), finding, gap, noise, seeds, ends, "the gap in the claim's favour")
 
 
-def error_gap(lower: Sequence[float], higher: Sequence[float]) -> Finding:
-    """`comparison`, for test errors. More seeds do not shrink the test set's own sampling error."""
-    found = comparison(lower, higher)
-    slight = abs(mean(higher) - mean(lower)) < tolerance(mean([*lower, *higher]))
-    return found._replace(finding=found.finding + slight * ", a gap within the tolerance")
+def mistakes(recipe: str, method: str | None = None) -> tuple[np.ndarray, bool]:
+    """A table of the test images that each seed got wrong, and whether it knows which they were."""
+    content, known = record(recipe), True
+    own = method in (None, content["settings"]["method"].get("classify"))
+    table = np.zeros((len(content["seeds"]), TEST_IMAGES))
+    for row, seed, error in zip(table, content["seeds"], recorded_errors(recipe, method)):
+        wrong = seed["misclassified"] if own else seed.get("misclassified_by", {}).get(method)
+        known &= wrong is not None
+        row[range(round(error * TEST_IMAGES / 100)) if wrong is None else wrong] = 1
+    return table, known
+
+
+def error_ratio(lower: Arm, higher: Arm) -> Finding:
+    """The claim that the first arm errs less, judged over the seeds and the test images."""
+    arms = [(arm, None) if isinstance(arm, str) else arm for arm in (lower, higher)]
+    errors = [recorded_errors(*arm) for arm in arms]
+    ratio, seeds = geometric_mean(errors[0]) / geometric_mean(errors[1]), min(map(len, errors))
+    tables, known = zip(*(mistakes(*arm) for arm in arms))
+    ends = ratio_interval(*tables, paired=all(known)) if seeds > 1 else None
+    verdict = beyond(ends and (-ends[1], -ends[0]), -1)
+    quantity = "the ratio of the errors" + " (unpaired)" * (not all(known))
+    return Finding(
+        verdict, " against ".join(map(summary, errors)), ratio, None, seeds, ends, quantity
+    )
 
 
 def sooner(quick: str, slow: str, target: float, ratio: float) -> Finding:

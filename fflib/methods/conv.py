@@ -17,6 +17,16 @@ from fflib.data.augment import planes
 from fflib.errors import MAX_WEIGHTS, InputError, as_widths, require_count
 
 
+def channels_second(x: Tensor) -> Tensor:
+    """Move the last axis to where `conv2d` wants it.
+
+    It stays last in memory on a CPU, where that is quicker. On MPS that layout has aborted, and
+    `contiguous` would leave a single channel as it is.
+    """
+    x = x.permute(0, 3, 1, 2)
+    return x if x.is_cpu else x.clone(memory_format=torch.contiguous_format)
+
+
 class ConvLayer(Layer):
     """One small dense layer, applied to every patch of the maps below it.
 
@@ -51,13 +61,11 @@ class ConvLayer(Layer):
 
     def filters(self) -> Tensor:
         """The weights as filter × channel below × row × column."""
-        return self.weight.view(self.size, self.size, self.below[2], -1).permute(3, 2, 0, 1)
+        return channels_second(self.weight.T.unflatten(1, (self.size, self.size, -1)))
 
     def maps(self, x: Tensor) -> Tensor:
         """A flat input as example × channel × row × column."""
-        maps = x.reshape(-1, *self.below).permute(0, 3, 1, 2)
-        # The channels stay last in memory. That is quicker on a CPU, but has aborted on MPS.
-        return maps if x.is_cpu else maps.contiguous()
+        return channels_second(x.reshape(-1, *self.below))
 
     def sums(self, h: Tensor) -> Tensor:
         z = conv2d(self.maps(h), self.filters(), self.bias, padding=self.size // 2)

@@ -52,7 +52,7 @@ class LocalLayer(Layer):
         if self.planar:
             grid = h.view(-1, self.below[2], *self.below[:2]).movedim(1, 3)
         patches = grid.unfold(1, self.size, self.stride).unfold(2, self.size, self.stride)
-        by_point = patches.permute(1, 2, 0, 4, 5, 3).reshape(len(self.weight), len(h), -1)
+        by_point = patches.permute(1, 2, 0, 4, 5, 3).flatten(3).flatten(0, 1)
         return (by_point @ self.weight).transpose(0, 1).flatten(1) + self.bias
 
 

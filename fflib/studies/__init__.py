@@ -41,9 +41,9 @@ STUDIES = [
 def claims() -> list[dict[str, Any]]:
     """Each claim beside what was measured, and the verdict.
 
-    An entry has the claim's `id`, `section`, wording (`claim`) and figure (`claimed`); the
-    `records` that test it, their `scale`, and what the trial still `lacks`; its `kind`; and
-    the `quantity` that was `measured`, its `spread` and 95% `interval`,
-    `seeds`, `finding` and `verdict`.
+    An entry has the claim's `id`, `section`, `source`, wording (`claim`) and figure (`claimed`);
+    the `records` that test it, their `scale`, and what the trial still `lacks`; its `kind`; and
+    the `quantity` that was `measured`, its `spread` and 95% `interval`, `seeds`, `finding` and
+    `verdict`.
     """
     return [claim.row() for study in STUDIES for claim in study.CLAIMS]

@@ -1,5 +1,6 @@
 """Section 3.3: the thesis' own experiment, its backpropagation twin, and their ablations."""
 
+from dataclasses import replace
 from statistics import mean
 
 from fflib.core.optimisers import Adam, Momentum
@@ -7,7 +8,14 @@ from fflib.core.recipe import Recipe
 from fflib.core.step import ForwardForward
 from fflib.experiments.flops import megaflops
 from fflib.experiments.records import record
-from fflib.experiments.verdicts import Finding, beyond, comparison, recorded_errors, spread
+from fflib.experiments.verdicts import (
+    Finding,
+    beyond,
+    error_ratio,
+    recorded_errors,
+    spread,
+    summary,
+)
 from fflib.methods.backprop import Backprop
 from fflib.runs.intervals import interval
 from fflib.studies.parts import Claim, add, error_rate, errs_less
@@ -16,6 +24,7 @@ THESIS = add(
     "thesis",
     "The thesis' network: 3 x 1000, label overlay, hard negatives, 100 epochs",
     Recipe(ForwardForward()),
+    stated=True,
     seeds=5,
 )
 TWIN = add(
@@ -24,15 +33,18 @@ TWIN = add(
     THESIS,
     method=Backprop((1000, 1000, 1000), normalised=True, optimiser=Momentum(0.1)),
 )
-add("thesis-first-layer", "thesis, with the first layer read out too", THESIS, first_read=1)
+add(
+    "thesis-first-layer",
+    "thesis, with the first layer read out too",
+    THESIS,
+    stated=True,
+    first_read=1,
+)
+add("thesis-adam", "thesis, with Adam for the hidden layers", THESIS, optimiser=Adam(0.0003))
+add("thesis-backprop-adam", "thesis-backprop, with Adam", TWIN, optimiser=Adam(0.0003))
 
-# Ablations, at a size where three seeds of each arm are cheap.
 SIZE = {"widths": (500, 500, 500), "epochs": 20}
-SMALL = add("small", "The thesis recipe at 3 x 500 and 20 epochs, for ablations", THESIS, **SIZE)
-add("small-first-layer", "small, with the first layer read out too", SMALL, first_read=1)
-add("small-adam", "small, with Adam for the hidden layers", SMALL, optimiser=Adam(0.001))
-SMALL_TWIN = add("small-backprop", "small, by backpropagation", TWIN, **SIZE)
-add("small-backprop-adam", "small-backprop, with Adam", SMALL_TWIN, optimiser=Adam(0.001))
+SMALL = add("small", "The thesis recipe at 3 x 500 and 20 epochs", THESIS, **SIZE)
 
 VERDICTS = ["reproduced", "inconclusive", "not reproduced"]  # of a comparison, the best first
 
@@ -59,19 +71,21 @@ def counted_flops() -> Finding:
 
 def adam_helps() -> Finding:
     """The thesis says only "may", so one clear gain is enough. The larger gain is reported."""
-    ours, twin = (
-        comparison(recorded_errors(f"{name}-adam"), recorded_errors(name))
-        for name in ("small", "small-backprop")
-    )
-    best = max(ours, twin, key=lambda each: (-VERDICTS.index(each.verdict), each.measured))
-    return best._replace(
-        quantity="Adam's better gain",
-        finding=f"FF: {ours.finding}; backpropagation: {twin.finding}",
-    )
+    ours, twin = (error_ratio(f"{name}-adam", name) for name in ("thesis", "thesis-backprop"))
+    best = min(ours, twin, key=lambda each: (VERDICTS.index(each.verdict), each.measured))
+    return best._replace(finding=f"FF: {ours.finding}; backpropagation: {twin.finding}")
 
 
-ADAM = ("small", "small-adam", "small-backprop", "small-backprop-adam")
-CLAIMS = [
+def accuracy() -> Finding:
+    """The thesis classifies by the fast method. The slow one is reported beside it."""
+    found, slow = (
+        error_ratio("thesis", "thesis-backprop"),
+        summary(recorded_errors("thesis", "slow")),
+    )
+    return found._replace(finding=f"{found.finding}; by the slow method, {slow}")
+
+
+OWN = [
     error_rate("thesis-error", "3.3.5", "The thesis' network reaches", 1.67, "thesis"),
     error_rate("thesis-table-ff", "3.3.5", "By the thesis' table, it reaches", 1.86, "thesis"),
     error_rate(
@@ -80,15 +94,14 @@ CLAIMS = [
         "Backpropagation on that network reaches",
         2.02,
         "thesis-backprop",
-        least_seeds=3,
     ),
-    errs_less(
+    Claim(
         "ff-beats-bp",
         "3.3.5",
         "Forward-Forward errs less than backpropagation",
-        "thesis",
-        "thesis-backprop",
-        least_seeds=3,
+        None,
+        ("thesis", "thesis-backprop"),
+        accuracy,
     ),
     Claim(
         "time-ratio",
@@ -97,7 +110,6 @@ CLAIMS = [
         round(17.73 / 15.37, 2),
         ("timings",),
         time_ratio,
-        least_seeds=1,
     ),
     Claim(
         "flops",
@@ -106,24 +118,23 @@ CLAIMS = [
         7.608,
         (),
         counted_flops,
-        "arithmetic",
+        kind="arithmetic",
     ),
     Claim(
         "adam-helps",
         "3.3.5",
         "Adam may do better than momentum",
         None,
-        ADAM,
+        ("thesis", "thesis-adam", "thesis-backprop", "thesis-backprop-adam"),
         adam_helps,
-        "suggestion",
-        lacks="the thesis' network",
+        kind="suggestion",
     ),
     errs_less(
         "first-layer-hurts",
         "3.3.3",
         "The read-out errs less without the first layer",
-        "small",
-        "small-first-layer",
-        lacks="the thesis' network",
+        "thesis",
+        "thesis-first-layer",
     ),
 ]
+CLAIMS = [replace(claim, source="thesis") for claim in OWN]

@@ -1,7 +1,7 @@
 """Section 2.8: learning on a simulated chip."""
 
 from fflib.core.optimisers import Momentum
-from fflib.experiments.verdicts import Finding, error_gap, recorded_errors
+from fflib.experiments.verdicts import Finding, error_ratio
 from fflib.methods.analog import Distillation, IdealGradient, OnChip
 from fflib.studies.algorithm import THESIS
 from fflib.studies.parts import Claim, add
@@ -40,13 +40,11 @@ add(
 
 
 def black_box() -> Finding:
-    return error_gap(
-        recorded_errors("analog-full", "teacher"), recorded_errors("analog-full-frozen")
-    )
+    return error_ratio(("analog-full", "teacher"), "analog-full-frozen")
 
 
 def distillation() -> Finding:
-    return error_gap(*(recorded_errors("analog-full", way) for way in ("pupil", "copied")))
+    return error_ratio(("analog-full", "pupil"), ("analog-full", "copied"))
 
 
 CLAIMS = [

@@ -42,10 +42,11 @@ add(
 )
 
 CLAIMS = [
-    error_rate("cnn", "3", "A small convolutional network reaches", 0.6, "cnn"),
-    error_rate("mlp", "3", "In about 20 epochs, a dense ReLU network reaches", 1.4, "mlp"),
-    error_rate("mlp-dropout", "3", "With dropout, a dense network reaches", 1.1, "mlp-dropout"),
-    error_rate(
-        "mlp-smoothing", "3", "With label smoothing, a dense network reaches", 1.1, "mlp-smoothing"
-    ),
+    error_rate(name, "3", what, claimed, name, source="baselines")
+    for name, what, claimed in [
+        ("cnn", "A small convolutional network reaches", 0.6),
+        ("mlp", "In about 20 epochs, a dense ReLU network reaches", 1.4),
+        ("mlp-dropout", "With dropout, a dense network reaches", 1.1),
+        ("mlp-smoothing", "With label smoothing, a dense network reaches", 1.1),
+    ]
 ]

@@ -1,38 +1,54 @@
 """Section 2.2: what normalisation between layers is for."""
 
-from statistics import mean
+from dataclasses import dataclass
+from typing import Any
 
-from fflib.core.optimisers import Momentum
-from fflib.experiments.verdicts import Finding, comparison, recorded_errors
-from fflib.methods.depth import Depth
+import torch
+
+from fflib.data.arrays import Dataset
+from fflib.errors import InputError
+from fflib.experiments.verdicts import Finding, error_ratio, recorded_errors
+from fflib.methods.depth import Depth, DepthNetwork
+from fflib.runs.models import pretrained
 from fflib.studies.algorithm import THESIS
 from fflib.studies.parts import Claim, add
 
+
+@dataclass(frozen=True)
+class OnTrainedLayer(Depth):
+    """The first layer is the shipped model's, which separates MNIST already. It stays as it is."""
+
+    def build(
+        self, data: Dataset, generator: torch.Generator, network: Any = DepthNetwork, **more: Any
+    ) -> Any:
+        model = super().build(data, generator, network, **more)
+        first, trained = model.layers[0].requires_grad_(False), pretrained("thesis").layers[0]
+        if first.inputs > trained.inputs or first.width > trained.width:
+            raise InputError(
+                f"the trained layer has {trained.inputs} inputs and {trained.width} units"
+            )
+        # The tiny run of a fingerprint takes a corner of it.
+        first.weight.copy_(trained.weight.detach()[: first.inputs, : first.width])
+        first.bias.copy_(trained.bias.detach()[: first.width])
+        return model
+
+
 DEPTH = add(
     "depth",
-    "3 x 200 for 4 epochs, classifying by the first layer too",
+    "Two new layers of 500 on the shipped model's first layer, 12 epochs",
     THESIS,
-    method=Depth((200, 200, 200), classify="slow"),
-    epochs=4,
+    method=OnTrainedLayer((1000, 500, 500), classify="slow"),
+    epochs=12,
+    shuffle=True,
+    seeds=5,
 )
-RAW = add("depth-raw", "depth, with no normalisation between layers", DEPTH, normalised=False)
-FROZEN = {"later_optimiser": Momentum(0.0)}
-add("depth-frozen", "depth, in which only the first layer learns", DEPTH, **FROZEN)
-add("depth-raw-frozen", "depth-raw, in which only the first layer learns", RAW, **FROZEN)
-
-
-def gains(name: str) -> list[float]:
-    """For each seed, by how many points the later layers err less than the first."""
-    return [a - b for a, b in zip(recorded_errors(name, "first"), recorded_errors(name, "slow"))]
+add("depth-raw", "depth, with no normalisation between layers", DEPTH, normalised=False, seeds=5)
 
 
 def later_layers() -> Finding:
-    raw, normalised = gains("depth-raw"), gains("depth")
-    finding = (
-        f"Without normalisation, the later layers err {mean(raw):.2f} points less than the first. "
-        f"With it, they err {mean(normalised):.2f} points less"
-    )
-    return comparison(raw, normalised)._replace(finding=finding)
+    """Both arms have the same first layer, so the one that errs less has added more to it."""
+    found, first = error_ratio("depth", "depth-raw"), recorded_errors("depth", "first")[0]
+    return found._replace(finding=f"{found.finding}; the first layer alone gives {first:.2f}%")
 
 
 CLAIMS = [
@@ -43,6 +59,5 @@ CLAIMS = [
         None,
         ("depth", "depth-raw"),
         later_layers,
-        lacks="a first layer that already separates the training data",
     ),
 ]

@@ -5,19 +5,45 @@ from dataclasses import dataclass
 from typing import Any
 
 from fflib.core.recipe import Recipe
-from fflib.experiments.records import RECORDS
-from fflib.experiments.verdicts import (
-    Finding,
-    against_claim,
-    error_gap,
-    recorded_errors,
-)
+from fflib.experiments import records, searches
+from fflib.experiments.verdicts import Finding, against_claim, error_ratio, recorded_errors, summary
 from fflib.runs.catalogue import RECIPES
+from fflib.runs.checkpoints import differences
+
+SOURCES = ("thesis", "Hinton", "other papers", "baselines")
+# For each recipe, the search that must vouch for it. None if its source states its settings.
+TUNED_BY: dict[str, str | None] = {}
 
 
-def add(name: str, description: str, base: Recipe, **changes: Any) -> Recipe:
+def add(
+    name: str,
+    description: str,
+    base: Recipe,
+    stated: bool = False,
+    tuned_as: str = "",
+    **changes: Any,
+) -> Recipe:
+    """Name a recipe. Its settings are `stated` by a source, or come from its own search.
+
+    A recipe too long to search may be `tuned_as` another.
+    """
     RECIPES[name] = base.but(**{"name": name, "description": description, "seeds": 3} | changes)
+    TUNED_BY[name] = None if stated else tuned_as or name
     return RECIPES[name]
+
+
+def recorded_seeds(name: str) -> list[dict[str, Any]]:
+    """Those that were trained with the recipe's present settings."""
+    if not (records.RECORDS / f"{name}.json").exists():
+        return []
+    content = records.record(name)
+    return [] if differences(content["settings"], RECIPES[name].settings) else content["seeds"]
+
+
+def untuned(name: str) -> str:
+    """What the tuning of a recipe lacks, or ""."""
+    search = TUNED_BY[name]
+    return searches.shortfall(RECIPES[name], search) if search else ""
 
 
 @dataclass(frozen=True)
@@ -26,9 +52,10 @@ class Claim:
 
     Attributes:
         claimed: An error rate in percent, another number, or None for a bare comparison.
-        kind: Only an "experiment" counts in a tally, and not "arithmetic" or a "suggestion".
-        lacks: What the records lack of a fair trial. While they lack anything, no verdict is drawn.
-        least_seeds: Five, or three if a run takes over ten minutes on two cores.
+        records: The recipes that the judge reads, or "timings".
+        source: One of `SOURCES`. The thesis passes on the claims of the other three.
+        kind: An "experiment", "arithmetic", or a "suggestion" that something may be so.
+        control: A recipe that could show the result to be empty. It is reported beside it.
     """
 
     id: str
@@ -37,19 +64,34 @@ class Claim:
     claimed: float | None
     records: tuple[str, ...]
     judge: Callable[[], Finding]
+    source: str = "Hinton"
     kind: str = "experiment"
-    lacks: str = ""
-    least_seeds: int = 5
+    control: str = ""
+
+    @property
+    def arms(self) -> list[str]:
+        return [name for name in (*self.records, self.control) if name in RECIPES]
+
+    def lacks(self) -> list[str]:
+        """What stands between the records and a fair trial. The results play no part in it."""
+        found = [untuned(name) for name in self.arms]
+        for name in self.arms:
+            if (short := RECIPES[name].seeds - len(recorded_seeds(name))) > 0:
+                more = " more" * (short < RECIPES[name].seeds)
+                found.append(f"{short}{more} seed{'s' * (short > 1)} of `{name}`")
+        return [each for each in dict.fromkeys(found) if each]
 
     def row(self) -> dict[str, Any]:
-        facts = {k: v for k, v in vars(self).items() if k not in ("judge", "least_seeds")}
-        if not all((RECORDS / f"{name}.json").exists() for name in self.records):
-            return facts | {"scale": ""} | Finding("not recorded", "no full-size run yet")._asdict()
-        found = self.judge()
-        too_few = self.records and found.seeds < self.least_seeds
-        if lacks := self.lacks or (f"{self.least_seeds} seeds" if too_few else ""):
-            found = found._replace(verdict="scaled down")
-        return facts | {"lacks": lacks, "scale": self.scale()} | found._asdict()
+        facts = {name: value for name, value in vars(self).items() if name != "judge"}
+        found = Finding("no verdict", "Not yet run")
+        if all(recorded_seeds(name) for name in self.records if name in RECIPES):
+            found = self.judge()
+        if found.seeds and self.control and recorded_seeds(self.control):
+            frozen = summary(recorded_errors(self.control))
+            found = found._replace(finding=f"{found.finding}; frozen layers give {frozen}")
+        if lacks := self.lacks():
+            found = found._replace(verdict="no verdict")
+        return facts | {"lacks": "; ".join(lacks), "scale": self.scale()} | found._asdict()
 
     def scale(self) -> str:
         """The hidden layers and the epochs of its first record."""
@@ -61,6 +103,8 @@ class Claim:
         layers = f"{len(widths)} × {widths[0]}"
         if "fields" in recipe.settings["method"]:
             layers = f"{len(widths)} local layers"
+        elif len(set(widths)) > 1:
+            layers = "Layers of " + ", ".join(map(str, widths))
         return f"{below}{layers}, {recipe.epochs} epochs"
 
 
@@ -72,7 +116,6 @@ def error_rate(id: str, section: str, what: str, claimed: float, recipe: str, **
 
 
 def errs_less(id: str, section: str, claim: str, lower: str, higher: str, **more: Any) -> Claim:
-    def judge() -> Finding:
-        return error_gap(recorded_errors(lower), recorded_errors(higher))
-
-    return Claim(id, section, claim, None, (lower, higher), judge, **more)
+    return Claim(
+        id, section, claim, None, (lower, higher), lambda: error_ratio(lower, higher), **more
+    )

@@ -2,9 +2,13 @@
 
 from statistics import mean
 
-from fflib.core.optimisers import Momentum
+import numpy as np
+
+from fflib.core.objectives import SoftThreshold
+from fflib.core.optimisers import Adam, Momentum
 from fflib.experiments.records import record
 from fflib.experiments.verdicts import Finding, beyond, spread
+from fflib.methods.context import Context
 from fflib.methods.recurrent import Recurrent
 from fflib.runs.intervals import interval
 from fflib.studies.algorithm import THESIS
@@ -17,69 +21,59 @@ RECURRENT = add(
     # At this width, the thesis' rate of 0.01 is too high for the loss to fall.
     method=Recurrent(optimiser=Momentum(0.002)),
     epochs=60,
-    seeds=1,
 )
-SMALL = add(
-    "recurrent-small",
-    "recurrent at 2 x 200 and 4 epochs",
-    RECURRENT,
-    widths=(200, 200),
-    optimiser=Momentum(0.01),
-    epochs=4,
-)
-add("recurrent-reversed", "recurrent-small, wanting low goodness on real data", SMALL, sign=-1)
-FULL = add(
+REVERSED = add(
     "recurrent-reversed-full",
-    "recurrent-reversed at 3 x 500 and 12 epochs",
-    SMALL,
+    "recurrent at 3 x 500 and 12 epochs, wanting low goodness on real data",
+    RECURRENT,
     widths=(500,) * 3,
+    optimiser=Momentum(0.01),
     sign=-1,
     epochs=12,
     shuffle=True,
     seeds=5,
 )
 add(
-    "recurrent-full",
-    "recurrent-reversed-full's control, with the usual sign",
-    FULL,
-    sign=1,
-    seeds=1,
+    "recurrent-reversed",
+    "recurrent-reversed-full at 2 x 200 and 4 epochs",
+    REVERSED,
+    widths=(200, 200),
+    epochs=4,
+    shuffle=False,
+)
+add(
+    "context-reversed",
+    "A patch and its surround, wanting low goodness on real data: 3 x 500, 12 epochs",
+    THESIS,
+    method=Context((500,) * 3, SoftThreshold(32.0), optimiser=Adam(0.001), sign=-1),
+    epochs=12,
+    shuffle=True,
+    seeds=5,
 )
 
 
 def agreements(name: str) -> list[float]:
     """For each seed: on real data, in the first hidden layer, during the last epoch."""
-    return [seed["curve"]["costs"]["agreement"][-1][0][0] for seed in record(name)["seeds"]]
+    tables = (seed["curve"]["costs"]["agreement"][-1] for seed in record(name)["seeds"])
+    return [float(np.ravel(table)[0]) for table in tables]
 
 
 def cancelling() -> Finding:
     """The inputs partly cancel if their agreement is below 0."""
-    reversed_, usual = agreements("recurrent-reversed-full"), agreements("recurrent-full")
-    finding = (
-        f"agreement {mean(reversed_):+.2f} ± {spread(reversed_):.2f}, "
-        f"and {mean(usual):+.2f} in one run with the usual sign"
-    ).replace("-", "−")
-    verdict = beyond(interval([-each for each in reversed_]))
-    measures = mean(reversed_), spread(reversed_), len(reversed_), interval(reversed_)
-    return Finding(verdict, finding, *measures, "the first")
+    found = agreements("context-reversed")
+    finding = f"agreement {mean(found):+.2f} ± {spread(found):.2f}".replace("-", "−")
+    verdict = beyond(interval([-each for each in found]))
+    return Finding(verdict, finding, mean(found), spread(found), len(found), interval(found))
 
 
 CLAIMS = [
-    error_rate(
-        "recurrent",
-        "2.3",
-        "Hinton's recurrent network reaches",
-        1.31,
-        "recurrent",
-        lacks="three seeds, and tuning of what Hinton leaves unstated",
-        least_seeds=3,
-    ),
+    error_rate("recurrent", "2.3", "Hinton's recurrent network reaches", 1.31, "recurrent"),
     Claim(
         "predictive-coding",
         "2.4",
         "With the sign reversed, top-down input cancels bottom-up input",
         None,
-        ("recurrent-reversed-full", "recurrent-full"),
+        ("context-reversed",),
         cancelling,
     ),
 ]

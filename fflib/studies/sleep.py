@@ -1,38 +1,29 @@
 """Section 2.7: separate positive and negative phases."""
 
-from itertools import product
-from typing import Any
+from functools import partial
+from statistics import geometric_mean
 
 from fflib.core.labels import loud
 from fflib.core.objectives import SoftThreshold
-from fflib.core.optimisers import Adam, Momentum, rise_then_fall
-from fflib.experiments.verdicts import Finding, comparison, error_gap, recorded_errors, summary
+from fflib.core.optimisers import Adam, Momentum, constant, rise_then_fall
+from fflib.experiments.verdicts import Finding, error_ratio, recorded_errors
+from fflib.methods.deprivation import Deprivation
 from fflib.methods.masks import hybrids
 from fflib.methods.sleep import Phases, own_guesses, same_labels
 from fflib.studies.algorithm import THESIS
-from fflib.studies.parts import Claim, add
+from fflib.studies.parts import Claim, add, errs_less
 
-PERIODS = (1, 4, 16)
-ARMS: dict[str, dict[str, Any]] = {
-    "usual": {"optimiser": Momentum(0.01, 0.9)},
-    "low": {"optimiser": Momentum(0.002, 0.9)},
-    "heavy": {"optimiser": Momentum(0.002, 0.99)},
-    "usual-dreams": {"optimiser": Momentum(0.01, 0.9), "negatives": own_guesses},
-    "heavy-dreams": {"optimiser": Momentum(0.002, 0.99), "negatives": own_guesses},
-}
 BASE = THESIS.but(method=Phases((200, 200), classify="slow"), epochs=4)
-for (arm, changes), steps in product(ARMS.items(), PERIODS):
-    what = "Phases of length {}, rate {optimiser.rate}, momentum {optimiser.momentum}"
-    what = what.format(steps, **changes) + (", own guesses" if "negatives" in changes else "")
-    add(f"sleep-{arm}-{steps}", what, BASE, awake=steps, asleep=steps, **changes)
-
+HEAVY = BASE.but(optimiser=Momentum(0.002, 0.99))
+add("sleep-usual-1", "Phases of length 1: 2 x 200, 4 epochs", BASE, awake=1, asleep=1)
+add("sleep-heavy-16", "Phases of length 16 with a low rate and high momentum: 2 x 200", HEAVY)
+add("sleep-heavy-dreams-16", "sleep-heavy-16, with its own guesses", HEAVY, negatives=own_guesses)
 SLEEP = add(
     "sleep",
     "Phases of length 16 with a low rate and high momentum: 2 x 300, 10 epochs",
-    BASE,
+    HEAVY,
     widths=(300, 300),
     epochs=10,
-    **ARMS["heavy"],
 )
 REMEDY = add(
     "sleep-remedy",
@@ -49,10 +40,9 @@ REMEDY = add(
 DEPRIVED = add(
     "sleep-deprived",
     "One step asleep for 16 awake: 2 x 200, 4 epochs",
-    BASE,
+    HEAVY,
     asleep=1,
     classify="fast",  # Hybrids do not teach goodness to tell labels apart.
-    **ARMS["heavy"],
 )
 add(
     "sleep-deprived-masks",
@@ -67,7 +57,7 @@ FULL = BASE.but(widths=(500,) * 3, epochs=20, shuffle=True)
 PAIRINGS = {"usual": (0.01, 0.9), "low": (0.002, 0.9), "hasty": (0.01, 0.99), "both": (0.002, 0.99)}
 for arm, (rate, momentum) in PAIRINGS.items():
     what = f"Phases of length 16, rate {rate}, momentum {momentum}: 3 x 500, 20 epochs"
-    add(f"sleep-full-{arm}", what, FULL, rate=rate, momentum=momentum, seeds=5)
+    add(f"sleep-full-{arm}", what, FULL, stated=True, rate=rate, momentum=momentum, seeds=5)
 TIRED = FULL.but(asleep=1, classify="fast", epochs=12, optimiser=Momentum(0.032, 0.99))
 add("sleep-tired", "One step asleep for 16 awake: 3 x 500, 12 epochs", TIRED, seeds=5)
 add(
@@ -87,20 +77,32 @@ add(
     readout_optimiser=Momentum(0.3, decay=0.003),
     seeds=5,
 )
+AUTHORS = add(
+    "deprivation",
+    "Lică and Dinucu-Jianu's set-up, with one batch asleep for 16 awake: 3 x 500, 10 epochs",
+    THESIS,
+    stated=True,
+    method=Deprivation(),
+    epochs=10,
+    batch_size=512,
+    schedule=constant,
+    shuffle=True,
+)
+add(
+    "deprivation-masks",
+    "deprivation, with hybrid images as well as wrong labels",
+    AUTHORS,
+    stated=True,
+    corrupt=partial(hybrids, blurs=5),
+)
 
 
 def long_phases() -> Finding:
     """Both are needed if the two together beat the best of the other three pairings."""
-    errors = {arm: recorded_errors(f"sleep-full-{arm}") for arm in PAIRINGS}
-    both, rival = errors.pop("both"), min(errors.values(), key=sum)
-    finding = f"{summary(both)} with both, against {summary(rival)} for the next best pairing"
-    return comparison(both, rival)._replace(finding=finding)
-
-
-def deprivation() -> Finding:
-    found = error_gap(*map(recorded_errors, ["sleep-tired-masks", "sleep-tired"]))
-    frozen = summary(recorded_errors("sleep-tired-frozen"))
-    return found._replace(finding=f"{found.finding}; frozen layers give {frozen}")
+    others = [f"sleep-full-{arm}" for arm in PAIRINGS if arm != "both"]
+    rival = min(others, key=lambda name: geometric_mean(recorded_errors(name)))
+    found = error_ratio("sleep-full-both", rival)
+    return found._replace(finding=f"With both, {found.finding} for the next best pairing")
 
 
 CLAIMS = [
@@ -112,12 +114,12 @@ CLAIMS = [
         tuple(f"sleep-full-{arm}" for arm in PAIRINGS),
         long_phases,
     ),
-    Claim(
+    errs_less(
         "sleep-negatives",
         "2.7",
         "As negatives, hybrid images soften sleep deprivation",
-        None,
-        ("sleep-tired-masks", "sleep-tired", "sleep-tired-frozen"),
-        deprivation,
+        "deprivation-masks",
+        "deprivation",
+        source="other papers",
     ),
 ]

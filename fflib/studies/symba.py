@@ -1,6 +1,6 @@
 """Section 2.5: the SymBa loss and class patterns. Both losses were tuned on the same grid."""
 
-from fflib.core.labels import beside, class_patterns
+from fflib.core.labels import class_patterns
 from fflib.core.objectives import SoftThreshold, SymBa
 from fflib.core.optimisers import Adam
 from fflib.experiments.verdicts import Finding, mean_curve, recorded_errors, sooner, summary
@@ -38,17 +38,25 @@ add(
     objective=SoftThreshold(32.0),
     seeds=5,
 )
-FASHION = add(
-    "fashion-overlay", "symba, on Fashion-MNIST", SYMBA, data="fashion-mnist", optimiser=Adam(0.001)
+HUNDRED = add(
+    "hundred-overlay",
+    "SymBa on a hundred classes, which are pairs of garments: 3 x 500, 12 epochs",
+    SYMBA,
+    data="fashion-pairs",
+    widths=(500,) * 3,
+    epochs=12,
+    shuffle=True,
+    objective=SymBa(alpha=8.0),
+    optimiser=Adam(0.001),
+    seeds=5,
 )
 add(
-    "fashion-patterns",
-    "fashion-overlay, with class patterns",
-    FASHION,
+    "hundred-patterns",
+    "hundred-overlay, with class patterns",
+    HUNDRED,
     encoding=class_patterns,
-    objective=SymBa(alpha=8.0),
+    seeds=5,
 )
-add("fashion-beside", "fashion-overlay, with the label beside the image", FASHION, encoding=beside)
 
 
 def convergence() -> Finding:
@@ -73,6 +81,7 @@ CLAIMS = [
         None,
         ("symba-full", "symba-full-threshold"),
         convergence,
+        source="other papers",
     ),
     Claim(
         "label-coverage",
@@ -81,14 +90,15 @@ CLAIMS = [
         9.77,
         (),
         coverage,
-        "arithmetic",
+        source="other papers",
+        kind="arithmetic",
     ),
     errs_less(
         "class-patterns",
         "2.5",
         "Class patterns keep information that the overlay destroys",
-        "fashion-patterns",
-        "fashion-overlay",
-        lacks="a hundred classes, on images that fill the frame",
+        "hundred-patterns",
+        "hundred-overlay",
+        source="other papers",
     ),
 ]

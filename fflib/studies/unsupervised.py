@@ -12,20 +12,25 @@ MASKS = add(
     "masks",
     "No labels: real digits against hybrids, then a linear probe. 4 x 2000, 100 epochs",
     THESIS,
-    method=Unsupervised((2000,) * 4),
-    seeds=1,
+    method=Unsupervised(
+        (2000,) * 4,
+        threshold=2.0,
+        corrupt=partial(hybrids, blurs=4),
+        optimiser=Momentum(0.003, decay=0.005),
+        readout_optimiser=Adam(0.002, decay=0.1),
+    ),
+    shuffle=True,
 )
-add(
-    "masks-gentle",
-    "masks, at a lower rate for 50 epochs",
-    MASKS,
-    epochs=50,
-    optimiser=Momentum(0.003),
-    seeds=1,
+SMALL = add(
+    "masks-small",
+    "No labels, at 3 x 500 and 20 epochs, with the thesis' threshold and optimisers",
+    THESIS,
+    method=Unsupervised(),
+    **SIZE,
+    seeds=5,
 )
-SMALL_MASKS = add("masks-small", "masks at 3 x 500 and 20 epochs", MASKS, **SIZE, seeds=5)
-add("masks-small-noise", "masks-small, against random noise", SMALL_MASKS, corrupt=noise, seeds=5)
-add(
+add("masks-small-noise", "masks-small, against random noise", SMALL, corrupt=noise, seeds=5)
+LOCAL = add(
     "masks-local",
     "No labels, in Hinton's three layers of local receptive fields, 60 epochs",
     MASKS,
@@ -37,8 +42,9 @@ add(
         readout_optimiser=Adam(0.002, decay=0.1),
     ),
     epochs=60,
-    shuffle=True,
 )
+for base in (MASKS, LOCAL):
+    add(f"{base.name}-frozen", f"{base.name}, in which only the probe learns", base, rate=0)
 
 CLAIMS = [
     error_rate(
@@ -47,8 +53,7 @@ CLAIMS = [
         "With no labels and a linear probe, Hinton's network reaches",
         1.37,
         "masks",
-        lacks="three seeds, and tuning of what Hinton leaves unstated",
-        least_seeds=3,
+        control="masks-frozen",
     ),
     error_rate(
         "masks-local",
@@ -56,7 +61,7 @@ CLAIMS = [
         "With no labels and local receptive fields, a probe reaches",
         1.16,
         "masks-local",
-        least_seeds=3,
+        control="masks-local-frozen",
     ),
     errs_less(
         "noise-negatives",

@@ -8,7 +8,7 @@ from torch.nn.functional import cross_entropy
 
 import fflib
 from fflib.engine.cpu import load_kernels
-from fflib.engine.processor import AVX2, SPARSE
+from fflib.engine.processor import AVX2
 
 pytestmark = pytest.mark.skipif(not AVX2 or sys.platform != "linux", reason="no kernels here")
 SHAPES = [(1, 1, 1), (3, 97, 65), (20, 64, 128), (130, 200, 300)]
@@ -24,9 +24,11 @@ def numbers(*shape):
     return torch.randn(shape, generator=torch.Generator().manual_seed(sum(shape)))
 
 
-@pytest.mark.parametrize("precision", SPARSE)
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize(("rows", "inputs", "width"), SHAPES)
 def test_the_sparse_product(kernels, rows, inputs, width, precision):
+    if precision not in kernels.SPARSE:
+        pytest.skip("this processor leaves bfloat16 to torch")
     x, out = numbers(rows, inputs).relu(), torch.empty(rows, width)
     weight = numbers(inputs, width).to(precision)
     kernels.launch(kernels.sparse_product, x.numpy(), kernels.array(weight), out.numpy())

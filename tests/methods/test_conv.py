@@ -6,6 +6,7 @@ from torch.nn.functional import cross_entropy, pad, softplus
 
 import fflib
 from fflib.engine.cpu import FastEngine
+from fflib.engine.processor import BY_ONEDNN
 from fflib.methods.conv_backprop import ConvBackprop
 from fflib.methods.conv_gates import ConvGates
 from fflib.methods.conv_pairs import LOUDNESS, ConvPairs
@@ -117,7 +118,8 @@ def test_in_bfloat16_the_gradients_point_the_same_way(name, digits):
         batch = (each[:50] for each in digits.train)
         method.gradients(model, *batch, FastEngine(precision), torch.Generator().manual_seed(0))
         found.append(model.layers[1].weight.grad.flatten())
-    assert not torch.equal(*found) and torch.cosine_similarity(*found, dim=0) > 0.99
+    assert torch.cosine_similarity(*found, dim=0) > 0.99
+    assert torch.equal(*found) != BY_ONEDNN[torch.bfloat16]  # Only oneDNN sums in float32.
 
 
 def test_in_the_frozen_control_only_the_top_layer_moves(tiny):
