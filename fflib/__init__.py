@@ -27,6 +27,7 @@ from fflib.runs.rows import Sweep
 from fflib.runs.run import Run, evaluate, train
 from fflib.runs.sweep import sweep
 from fflib.studies import claims
+from fflib.version import __version__ as __version__
 
 __all__ = [
     "Adam",

@@ -22,13 +22,17 @@ from fflib.experiments import reproduce as recorder
 from fflib.experiments.records import RECORDS
 from fflib.runs.origins import data_for
 from fflib.runs.run import MODEL
+from fflib.studies.missing import missing as missing_runs
+from fflib.studies.parts import SOURCES
+from fflib.version import __version__
 
 app = typer.Typer(
-    help="Train and test networks with the Forward-Forward algorithm.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+UsageError: Any = typer.BadParameter.__base__  # Not every release of typer exports it.
 
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 Data = Annotated[
@@ -77,6 +81,21 @@ def without_infinities(scores: Any) -> Any:
     return scores if math.isfinite(scores) else None
 
 
+def show_version(asked: bool) -> None:
+    if asked:
+        print("fflib", __version__)
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, Option("--version", help="Print the release.", callback=show_version)
+    ] = False,
+) -> None:
+    """Train and test networks with the Forward-Forward algorithm."""
+
+
 @app.command()
 def recipes(as_json: Json = False) -> None:
     """List the recipes."""
@@ -97,7 +116,7 @@ def train(
     label: Label = None,
     device: Device = "auto",
     engine: Annotated[
-        str, Option(help="fast; plain, which judges it; or graph, on CUDA.")
+        str, Option(help="fast; fast-float32; plain, which judges it; or graph, on CUDA.")
     ] = "fast",
     out: Annotated[Path | None, Option(help="A folder for checkpoints and the model.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
@@ -176,20 +195,47 @@ def predict(
         raise InputError("; ".join(failures))
 
 
+def missing_lines(left: list[tuple[recorder.Task, float]]) -> list[str]:
+    lines = [
+        f"{minutes:6.0f} min  {task.name}" + f" (waits for {task.waits_for})" * bool(task.waits_for)
+        for task, minutes in left
+    ]
+    hours = sum(minutes for _, minutes in left) / 60
+    return [*lines, f"Runs missing: {len(left)}, or about {hours:.1f} hours on one CPU core."]
+
+
 @app.command()
 def reproduce(
-    recipes: Annotated[list[str] | None, Argument(help="By default, all of them.")] = None,
+    recipes: Annotated[list[str] | None, Argument(help="Names from `fflib recipes`.")] = None,
+    missing: Annotated[
+        bool, Option("--missing", help="Train what the book's claims and pages still lack.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="With --missing, only list it.")] = False,
     seeds: Annotated[int | None, Option(help="How many, instead of each recipe's own.")] = None,
     jobs: Annotated[int, Option(help="How many seeds to train at once.")] = 1,
     scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     out: Annotated[Path | None, Option(help="Instead of the book's own records.")] = None,
     device: Device = "auto",
+    engine: Annotated[str, Option(help="As for train.")] = "fast",
     as_json: Json = False,
 ) -> None:
     """Record recipes at full size. Finished seeds are skipped, and unfinished ones resumed."""
+    if missing:
+        if recipes or seeds is not None or out:
+            raise InputError("--missing fills the book's own records: no recipe, --seeds or --out")
+        left = missing_runs()
+        # A search that ends may free the seeds that were waiting for it.
+        while not dry_run and (ready := [task for task, _ in left if not task.waits_for]):
+            print(*missing_lines(left), sep="\n", file=sys.stderr, flush=True)
+            recorder.train_all(ready, jobs, device, engine, scheduler)
+            left = missing_runs()
+        rows = [{"run": t.name, "minutes": round(m, 1), "waits_for": t.waits_for} for t, m in left]
+        return report(rows, as_json, missing_lines(left))
+    if not recipes or dry_run:
+        raise InputError("name the recipes to record, or pass --missing, which takes --dry-run")
     changes = {} if seeds is None else {"seeds": seeds}
-    chosen = [fflib.recipe(each, **changes) for each in recipes or fflib.recipes()]
-    records = recorder.reproduce(chosen, jobs, out or RECORDS, device, scheduler)
+    chosen = [fflib.recipe(each, **changes) for each in recipes]
+    records = recorder.reproduce(chosen, jobs, out or RECORDS, device, scheduler, engine)
     lines = [
         f"{each['recipe']}: " + ", ".join(f"{seed['test_error']:.2f}%" for seed in each["seeds"])
         for each in records
@@ -233,15 +279,16 @@ def sweep(
 @app.command()
 def claims(as_json: Json = False) -> None:
     """Show each claim of the thesis beside what was measured."""
-    rows = fflib.claims()
-    lines = []
-    for row in rows:
-        ends = " (95%: {:.2f} to {:.2f})".format(*row["interval"]) if row["interval"] else ""
-        lines += [
-            f"{row['id']:19}{row['verdict']:16}{row['claim']}",
-            f"{'':35}{row['finding']}{ends}",
-        ]
-        lines += [f"{'':35}A verdict needs {row['lacks']}."] if row["lacks"] else []
+    rows, lines = fflib.claims(), []
+    for source in SOURCES:
+        lines.append(f"Source: {source}")
+        for row in (row for row in rows if row["source"] == source):
+            ends = " (95%: {:.2f} to {:.2f})".format(*row["interval"]) if row["interval"] else ""
+            lines += [
+                f"  {row['id']:19}{row['verdict']:16}{row['claim']}",
+                f"{'':37}{row['finding']}{ends}",
+            ]
+            lines += [f"{'':37}A verdict needs {row['lacks']}."] if row["lacks"] else []
     report(rows, as_json, lines)
 
 
@@ -266,7 +313,7 @@ def bench(
             "sprint takes {seconds} s, or {autograd_epochs} autograd epochs.".format(**sprint)
         )
     for name, times in result.get("recipes", {}).items():
-        step = "{fast} ms a step ({plain} on the plain engine)".format(**times)
+        step = "{fast} ms a step ({fast-float32} in float32, {plain} by plain)".format(**times)
         lines.append(f"{name} takes {step}: its epoch is {times['autograd_epochs']} of autograd's.")
     report(result, as_json, lines)
 
@@ -282,7 +329,7 @@ def main() -> None:
             sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fflib", standalone_mode=False))
     except KeyboardInterrupt:
         sys.exit(130)
-    except (InputError, OSError, typer.TyperException) as error:
+    except (InputError, OSError, UsageError) as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
         print("fflib:", *message.split("\n"), file=sys.stderr)
         sys.exit(2)

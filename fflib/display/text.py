@@ -39,19 +39,24 @@ def listing(*definitions: Any) -> None:
 
 
 def searched(recipe: str) -> None:
-    """Display the sweep that chose a recipe's settings, and the command that repeats it."""
+    """Display the sweep that chose a recipe's settings, and the commands that repeat it."""
     rows = searches.search(recipe)
     *down, across = rows.varied
-    best = min(row["validation_error"] or 100 for row in rows)
-    lines: dict[tuple[Any, ...], list[str]] = {}
-    for row in rows:
-        error = row["validation_error"]
-        cell = "diverged" if error is None else f"{error:.2f}%"
-        settings = tuple(row[name] for name in down)
-        lines.setdefault(settings, []).append(f"**{cell}**" if error == best else cell)
-    columns = [f"{across} {value}" for value in dict.fromkeys(row[across] for row in rows)]
-    say(f"**Recorded.** The validation errors of `{searches.command(recipe)}`:")
-    table([*down, *columns], ([*settings, *cells] for settings, cells in lines.items()))
+    columns = searches.values(rows, across)
+    best = [min(stage, key=searches.error_of) for stage in searches.grouped(rows, searches.SIZE)]
+
+    def cell(row: dict[str, Any]) -> str:
+        if row["validation_error"] is None:
+            return "to run" if row["seed"] is None else "diverged"
+        return ("**{:.2f}%**" if row in best else "{:.2f}%").format(row["validation_error"])
+
+    lines = []
+    for line in searches.grouped(rows, down):
+        cells = {row[across]: cell(row) for row in line}
+        lines.append([*(line[0][name] for name in down), *(cells.get(x, "–") for x in columns)])
+    commands = " and ".join(f"`{command}`" for command in searches.commands(recipe))
+    say(f"**Recorded.** The validation errors of {commands}:")
+    table([*down, *(f"{across} {value}" for value in columns)], lines)
 
 
 def evidence(row: dict[str, Any]) -> str:
@@ -61,7 +66,8 @@ def evidence(row: dict[str, Any]) -> str:
         ends = "{:.2f} to {:.2f}".format(*row["interval"]).replace("-", "−")
         parts.append(f"The 95% interval for {row['quantity']} is {ends}")
     if row["scale"]:
-        parts.append(f"{row['scale']}, {row['seeds']} seed" + "s" * (row["seeds"] > 1))
+        seeds = f", {row['seeds']} seed" + "s" * (row["seeds"] > 1)
+        parts.append(row["scale"] + seeds * (row["seeds"] > 0))
     return ". ".join(parts) + "."
 
 

@@ -16,8 +16,8 @@ from fflib.errors import InputError, require_choice
 
 
 def choose_engine(name: str, device: torch.device) -> Engine:
-    """The engine "fast", "plain" or "graph", for this device."""
-    require_choice("engine", name, ["fast", "plain", "graph"])
+    """The named engine, for this device."""
+    require_choice("engine", name, ["fast", "fast-float32", "plain", "graph"])
     if name == "plain":
         return Guarded()
     if name == "graph":
@@ -25,4 +25,6 @@ def choose_engine(name: str, device: torch.device) -> Engine:
             raise InputError(f"the engine 'graph' needs the device cuda, not {device.type}")
         return GraphEngine()
     # The CPU's further savings look at values, and a GPU would stall to hand them over.
-    return FastEngine(best_precision()) if device.type == "cpu" else ClosedForm()
+    if device.type != "cpu":
+        return ClosedForm()
+    return FastEngine(best_precision() if name == "fast" else torch.float32)

@@ -4,6 +4,7 @@ A CUDA graph records the launches once, and replays them all with one call.
 """
 
 import copy
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -13,6 +14,7 @@ import torch
 from torch import Tensor
 
 from fflib.core.layers import Layer
+from fflib.engine import probe
 from fflib.engine.closed import ClosedForm
 from fflib.engine.forward import FastForward
 
@@ -75,21 +77,46 @@ class Recording:
         return {name: cost.clone() for name, cost in self.costs.items()}
 
 
+@torch.no_grad()
+def momentum_step(optimiser: torch.optim.Optimizer, rates: Sequence[float], gain: Tensor) -> None:
+    """Hinton's step with the gain in a tensor. A graph would keep a plain number for ever."""
+    for group, rate in zip(optimiser.param_groups, rates):
+        for weight in group["params"]:
+            if weight.grad is None:
+                optimiser.state.pop(weight, None)
+                continue
+            if not optimiser.state[weight]:
+                optimiser.state[weight]["velocity"] = torch.zeros_like(weight)
+            velocity = optimiser.state[weight]["velocity"].lerp_(weight.grad, 1 - group["momentum"])
+            decay = group["decay"] if weight.ndim > 1 else 0
+            weight.addcmul_(velocity.add(weight, alpha=decay), gain, value=-rate)
+    optimiser.zero_grad()
+
+
 class GraphEngine(HalfEngine):
-    """It records the passes and the gradients, but not the optimisers, whose rates change."""
+    """It records the passes, the gradients and Hinton's optimiser. Any other steps afterwards."""
 
     def stand_in(self, learner: Any) -> Any:
         layers = [part for part in learner.model.modules() if isinstance(part, Layer)]
         # A replay runs no Python, and a layer of the user's own may depend on some.
         if not (getattr(learner.plan.method, "same_every_step", True) and self.suits(layers)):
+            warnings.warn(f"{learner.plan.name} runs step by step, with no graph", stacklevel=1)
             return learner
         recordings: dict[int, Recording] = {}  # by the size of the batch
         steps: Counter[int] = Counter()  # likewise
         twin, side = copy.copy(learner), torch.cuda.Stream()
+        gain = next(learner.model.parameters()).new_ones(())
+        pairs = list(zip(learner.optimisers, learner.rates))
+        inside = [pair for pair in pairs if probe.is_momentum(pair[0])]
+        twin.optimisers = [pair[0] for pair in pairs if pair not in inside]
+        twin.rates = [pair[1] for pair in pairs if pair not in inside]
 
         def gradients(model: Any, images: Tensor, labels: Tensor, _: Any, generator: Any) -> Costs:
             def step(images: Tensor, labels: Tensor) -> Costs:
-                return learner.gradients(model, images, labels, self, generator)
+                costs = learner.gradients(model, images, labels, self, generator)
+                for optimiser, rates in inside:
+                    momentum_step(optimiser, rates, gain)
+                return costs
 
             size, batch = len(labels), [images, labels]
             steps[size] += 1
@@ -99,5 +126,9 @@ class GraphEngine(HalfEngine):
                 recordings[size] = Recording(step, model, batch, generator, side)
             return recordings[size].replay(batch)
 
-        twin.gradients = gradients
+        def step(images: Tensor, labels: Tensor, now: float, generator: Any) -> Costs:
+            gain.fill_(now)
+            return type(learner).step(twin, images, labels, now, generator)
+
+        twin.gradients, twin.step = gradients, step
         return twin

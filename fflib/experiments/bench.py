@@ -42,7 +42,7 @@ def product_milliseconds(learner: Any, images: torch.Tensor, labels: torch.Tenso
     first, *later = forward.weights
     pairs = [(neutral[0].inputs[:, classes:], first[classes:])]  # The passes share this one.
     pairs += [(r.inputs, w) for each in (neutral, both) for r, w in zip(each[1:], later)]
-    pairs = [(x.to(forward.precision).contiguous(), weight) for x, weight in pairs]
+    pairs = [(x.contiguous(), weight) for x, weight in pairs]
     start = time.perf_counter()
     for _ in range(STEPS_IN_A_TURN):
         results = [forward.product(*pair) for pair in pairs]
@@ -51,7 +51,7 @@ def product_milliseconds(learner: Any, images: torch.Tensor, labels: torch.Tenso
 
 
 def other_recipes(data: Dataset, where: torch.device, engine: str) -> dict[str, dict[str, float]]:
-    """Milliseconds a step in the first epoch of some larger recipes, on two engines in turns."""
+    """Milliseconds a step in the first epoch of some larger recipes, on each engine in turns."""
     images, labels = (x.to(where) for x in data.train)
     times: dict[str, dict[str, float]] = {}
     for name, share in SHARES.items():
@@ -59,13 +59,17 @@ def other_recipes(data: Dataset, where: torch.device, engine: str) -> dict[str, 
         model = plan.method.build(data, random_stream(0, 0)).to(where)
         fast = Learner(plan, model, choose_engine(engine, where))
         plain = Learner(plan, copy.deepcopy(model), choose_engine("plain", where))
+        single = Learner(plan, copy.deepcopy(model), choose_engine("fast-float32", where))
         samples, few = [], 5 * plan.batch_size
         for x, y in zip(*(each[: int(share * len(each))].chunk(5) for each in (images, labels))):
-            fast.epoch = plain.epoch = 0
-            plain.model.load_state_dict(model.state_dict())
+            fast.epoch = plain.epoch = single.epoch = 0
+            for follower in (plain, single):
+                follower.model.load_state_dict(model.state_dict())
             slow = milliseconds_per_step(plain, x[:few], y[:few])
-            samples.append((milliseconds_per_step(fast, x, y), slow))
-        times[name] = {k: round(mean(each), 1) for k, each in zip(("fast", "plain"), zip(*samples))}
+            exact = milliseconds_per_step(single, x[: 4 * few], y[: 4 * few])
+            samples.append((milliseconds_per_step(fast, x, y), exact, slow))
+        engines = "fast", "fast-float32", "plain"
+        times[name] = {k: round(mean(each), 1) for k, each in zip(engines, zip(*samples))}
     return times
 
 

@@ -4,13 +4,13 @@ import platform
 import re
 import shutil
 import subprocess
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from fflib.engine import choose_engine
+from fflib.version import __version__
 
 CHECKOUT = Path(__file__).parent.parent.parent
 
@@ -41,7 +41,7 @@ def provenance(device: torch.device, engine: str = "fast") -> dict[str, Any]:
     return {
         "commit": commit(),
         "versions": {
-            "fflib": version("forward-forward-book"),
+            "fflib": __version__,
             "torch": str(torch.__version__),
             "python": platform.python_version(),
         },

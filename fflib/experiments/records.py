@@ -16,7 +16,6 @@ from fflib.runs.files import require_version
 
 VERSION = 2
 RECORDS = Path(__file__).parent.parent / "records"
-RENAMED = {"timings-short": "timings"}  # Released notebooks ask for these.
 KEYS = ("recipe", "data", "settings", "fingerprint", "seeds")
 SEED_KEYS = ("seed", "test_error", "errors", "train_seconds", "curve", "misclassified")
 
@@ -24,8 +23,6 @@ SEED_KEYS = ("seed", "test_error", "errors", "train_seconds", "curve", "misclass
 def record(name: str, folder: str | Path = RECORDS) -> dict[str, Any]:
     """The record of a recipe: the book's own, or one from `fflib reproduce --out FOLDER`."""
     path = Path(folder).expanduser() / f"{name}.json"
-    if not path.is_file() and name in RENAMED:
-        return record(RENAMED[name], folder)
     if not path.is_file():
         require_choice("record", name, sorted(p.stem for p in path.parent.glob("*.json")))
     try:

@@ -17,6 +17,7 @@ from fflib.core.plain import Engine
 from fflib.data.arrays import Dataset
 from fflib.data.augment import dropout, nudge, planes
 from fflib.errors import as_widths, require_number
+from fflib.methods.conv import channels_second
 
 
 class FeedForward(Classifier):
@@ -53,11 +54,9 @@ class FeedForward(Classifier):
     def forward(self, x: Tensor, thin: Callable[[Tensor], Tensor] = lambda x: x) -> Tensor:
         """The logits. In training, `thin` drops some of each dense hidden layer's activities."""
         x = x.reshape(-1, *self.shape)
-        # Channels last is quicker on a CPU, but pooling in that layout has aborted on MPS.
-        layout = torch.channels_last if x.is_cpu else torch.contiguous_format
         for kernel, bias in zip(self.kernels, self.kernel_biases):
             x = planes(x) if kernel is self.kernels[0] else x
-            x = conv2d(x.contiguous(memory_format=layout), kernel, bias, padding=2)
+            x = conv2d(channels_second(x.movedim(1, 3).contiguous()), kernel, bias, padding=2)
             x = max_pool2d(x, 2, ceil_mode=True).relu()
         x = x.flatten(1)
         for i, (weight, bias) in enumerate(zip(self.weights, self.biases)):

@@ -11,6 +11,7 @@ from fflib.core.labels import Encoding, overlay
 from fflib.core.layers import Layer, Response
 from fflib.core.model import LayerMaker, LayerSetting
 from fflib.core.network import Network
+from fflib.core.optimisers import Momentum, Optimiser
 from fflib.core.plain import Engine
 from fflib.core.step import ForwardForward
 from fflib.data.arrays import Dataset
@@ -66,13 +67,15 @@ class DepthNetwork(Network):
 
 @dataclass(frozen=True)
 class Depth(ForwardForward):
-    """Forward-Forward in which the later layers can be made to read their input as it comes.
+    """Forward-Forward in which the later layers can be changed, and the first left as it is.
 
     Attributes:
         normalised: Whether the later layers' inputs are normalised. The image always is.
+        later_optimiser: For the later layers. `optimiser` is for the first alone.
     """
 
     normalised: bool = True
+    later_optimiser: Optimiser = Momentum(rate=0.01, decay=0.001)  # noqa: RUF009 (it is frozen)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,3 +88,10 @@ class Depth(ForwardForward):
         self, data: Dataset, generator: torch.Generator, network: Any = DepthNetwork, **more: Any
     ) -> Any:
         return super().build(data, generator, network, normalised=self.normalised, **more)
+
+    def optimisers(self, model: Network) -> list[torch.optim.Optimizer]:
+        return [
+            self.optimiser(model.layers[0].parameters()),
+            self.later_optimiser(model.layers[1:].parameters()),
+            self.readout_optimiser([model.readout]),
+        ]

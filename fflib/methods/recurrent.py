@@ -88,17 +88,11 @@ class RecurrentNetwork(GoodnessModel):
             for width, above in pairwise([*(each.width for each in self.layers), len(classes)])
         )
 
-    def connections(self, engine: Engine) -> tuple[list[Any], list[Any], Any]:
-        """The functions that weigh each layer's input from below and from above, and `answer`."""
-        if shortcut.suits(engine, self):
-            return shortcut.connections(engine, self)
-        downward = [partial(torch.matmul, other=weight) for weight in self.top_down]
-        return [layer.sums for layer in self.layers], downward, answer
-
     def start(self, images: Tensor, engine: Engine = PLAIN) -> tuple[list[Response], Tensor]:
         """One bottom-up pass with no label, and the image's sums, which will never change."""
         x, responses, sums = images.flatten(1), [], []
-        for layer, weigh in zip(self.layers, self.connections(engine)[0]):
+        quick = shortcut.suits(engine, self) and shortcut.sums(engine, self)
+        for layer, weigh in zip(self.layers, quick or [layer.sums for layer in self.layers]):
             h = normalise(x.detach())
             sums.append(weigh(h))
             a = layer.activation(sums[-1])
@@ -113,7 +107,10 @@ class RecurrentNetwork(GoodnessModel):
         engine: Engine = PLAIN,
     ) -> Iterator[list[Moment]]:
         """From a `start`, iterate for ever under some label codes: pass × example × class."""
-        upward, downward, respond = self.connections(engine)
+        if shortcut.suits(engine, self):
+            yield from shortcut.settle(engine, self, responses, from_image, codes)
+        upward = [layer.sums for layer in self.layers]
+        downward = [partial(torch.matmul, other=weight) for weight in self.top_down]
         image, label = responses[0].inputs[None], direction(codes.to(self.readout.dtype))
         from_label = in_every_pass(downward[-1], label)
         states = [response.activities[None] for response in responses]
@@ -125,7 +122,7 @@ class RecurrentNetwork(GoodnessModel):
             for layer, below, above, u, v in zip(
                 self.layers, [image, *h], [*h[1:], label], up, down
             ):
-                a, goodness = respond(layer, u + v.unflatten(-1, u.shape[2:]))
+                a, goodness = answer(layer, u + v.unflatten(-1, u.shape[2:]))
                 moments.append(Moment(below, above, u.flatten(2), v, a, goodness))
             yield moments
             states = [m.activities.lerp(state, self.damping) for m, state in zip(moments, states)]

@@ -52,7 +52,7 @@ class Run:
             trained on, or else the recipe's.
         seed: Decides the initial weights and every random draw.
         device: "auto", "cpu", "cuda" or "mps".
-        engine: "fast", "plain", or on CUDA the experimental "graph".
+        engine: "fast", "fast-float32", "plain", or on CUDA the experimental "graph".
         out: A folder for a checkpoint after every epoch, and for the model at the end.
         resume: Go on from the checkpoint in `out`, if there is one.
         model: A trained model to start from. It brings its own widths, layers and encoding, and
@@ -64,7 +64,10 @@ class Run:
         model: The model, as far as it has been trained.
         history: For each epoch: `epoch`, the mean `costs`, `validation_error` by the model's
             cheapest method, and the `seconds` since the first step.
+        checkpoint_seconds: The least time between checkpoints, apart from the first and the last.
     """
+
+    checkpoint_seconds: float = 0
 
     @enough_memory()
     def __init__(
@@ -149,7 +152,8 @@ class Run:
             )
         learner, validation = self._learner, self.data.validation
         images, labels = (x.to(self.device) for x in self.data.train)
-        start = time.perf_counter() - self.train_seconds
+        saved = time.perf_counter()
+        start = saved - self.train_seconds
         self._mid_epoch = True
         while learner.epoch < self.recipe.epochs:
             refuse_schedulers(learner.optimisers, self._rates)
@@ -163,8 +167,10 @@ class Run:
             entry: dict[str, Any] = {"epoch": learner.epoch, "costs": costs, "seconds": seconds}
             entry["validation_error"] = error
             self.history.append(entry)
-            if self._out:
+            due = time.perf_counter() - saved >= self.checkpoint_seconds
+            if self._out and (due or learner.epoch in (1, self.recipe.epochs)):
                 self._save_checkpoint(self._out / CHECKPOINT)
+                saved = time.perf_counter()
             self._mid_epoch = False
             yield entry
             self._mid_epoch = True

@@ -33,8 +33,15 @@ class OnTrainedLayer(Depth):
         return model
 
 
-DEPTH = add(
+add(
     "depth",
+    "3 x 200 for 4 epochs, classifying by the first layer too",
+    THESIS,
+    method=Depth((200, 200, 200), classify="slow"),
+    epochs=4,
+)
+ON_TOP = add(
+    "on-top",
     "Two new layers of 500 on the shipped model's first layer, 12 epochs",
     THESIS,
     method=OnTrainedLayer((1000, 500, 500), classify="slow"),
@@ -42,12 +49,12 @@ DEPTH = add(
     shuffle=True,
     seeds=5,
 )
-add("depth-raw", "depth, with no normalisation between layers", DEPTH, normalised=False, seeds=5)
+add("on-top-raw", "on-top, with no normalisation between layers", ON_TOP, normalised=False, seeds=5)
 
 
 def later_layers() -> Finding:
     """Both arms have the same first layer, so the one that errs less has added more to it."""
-    found, first = error_ratio("depth", "depth-raw"), recorded_errors("depth", "first")[0]
+    found, first = error_ratio("on-top", "on-top-raw"), recorded_errors("on-top", "first")[0]
     return found._replace(finding=f"{found.finding}; the first layer alone gives {first:.2f}%")
 
 
@@ -57,7 +64,7 @@ CLAIMS = [
         "2.2",
         "Without normalisation, later layers learn nothing new",
         None,
-        ("depth", "depth-raw"),
+        ("on-top", "on-top-raw"),
         later_layers,
     ),
 ]

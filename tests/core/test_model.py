@@ -5,8 +5,8 @@ import torch
 
 import fflib
 
-BY_GOODNESS = ["thesis", "symba", "masks", "recurrent", "sprint", "greedy", "sleep-heavy-4"]
-BY_GOODNESS += ["depth-raw", "analog", "analog-distilled"]
+BY_GOODNESS = ["thesis", "symba", "masks", "recurrent", "sprint", "greedy", "sleep-heavy-16"]
+BY_GOODNESS += ["on-top-raw", "context-reversed", "analog", "analog-distilled"]
 
 
 @pytest.mark.parametrize("name", [*BY_GOODNESS, "analog-backprop", "mlp", "cnn"])

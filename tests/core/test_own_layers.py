@@ -75,7 +75,7 @@ ENGINES = {
     "gpu": choose_engine("fast", torch.device("cuda")),
     "graph": HalfEngine(),
 }
-FAMILIES = ["thesis", "masks", "recurrent", "sprint", "greedy", "sleep-heavy-4"]
+FAMILIES = ["thesis", "masks", "recurrent", "sprint", "greedy", "sleep-heavy-16"]
 
 
 def next_label(logits, labels, generator):
@@ -235,7 +235,7 @@ def test_a_slip_is_named_before_training(methods, message, tiny):
         ("analog", {"layer": Tanh}, "hardware"),
         ("analog-backprop", {"peer": 0.1}, "no use for the setting peer"),
         ("analog-backprop", {"objective": fflib.SymBa()}, "no use for the setting objective"),
-        ("sleep-heavy-4", {"objective": fflib.SymBa()}, "compares the two passes"),
+        ("sleep-heavy-16", {"objective": fflib.SymBa()}, "compares the two passes"),
     ],
 )
 def test_a_setting_that_cannot_work_is_refused(name, settings, message, tiny):

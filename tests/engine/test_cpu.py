@@ -64,7 +64,7 @@ def test_both_engines_learn_equally_well(mnist):
 @pytest.mark.parametrize(("precision", "tolerance"), [(torch.float32, 2e-3), (torch.bfloat16, 0.1)])
 @pytest.mark.parametrize(
     ("name", "batch_size"),
-    [("thesis", 8), ("thesis", 100), ("masks", 50), ("recurrent", 20), ("sleep-heavy-4", 20)],
+    [("thesis", 8), ("thesis", 100), ("masks", 50), ("recurrent", 20), ("sleep-heavy-16", 20)],
 )
 def test_fused_steps_move_the_weights_as_plain_ones_do(
     name, batch_size, precision, tolerance, compiled, digits
