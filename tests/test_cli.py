@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from PIL import Image
 
 import fflib
 from fflib.cli import main
+from fflib.experiments.records import RECORDS
 
 
 @pytest.fixture
@@ -53,15 +55,16 @@ def test_evaluate_finds_the_shipped_model(fflib_command, idx_folder):
     assert float(out.splitlines()[0].split()[-1].rstrip("%")) < 3
 
 
-def test_recipes_claims_and_reproduce(as_json):
+def test_recipes_claims_and_reproduce(as_json, fflib_command, tmp_path):
+    assert fflib_command("--version") == (0, f"fflib {fflib.__version__}\n", "")
     assert list(as_json("recipes")[0]) == ["name", "description"]
     claim = {row["id"]: row for row in as_json("claims")}["thesis-error"]
-    assert (claim["section"], claim["claimed"], claim["seeds"]) == ("3.3.5", 1.67, 5)
+    assert (claim["source"], claim["claimed"], claim["seeds"]) == ("thesis", 1.67, 5)
     assert claim["measured"] <= 1.93
-    [record] = as_json("reproduce", "thesis")  # It is complete, so nothing is trained.
-    assert sum(seed["test_error"] for seed in record["seeds"]) / 5 == pytest.approx(
-        claim["measured"]
-    )
+    shutil.copy(RECORDS / "thesis.json", tmp_path)
+    [record] = as_json("reproduce", "thesis", "--out", tmp_path)  # Nothing is left to train.
+    errors = [seed["test_error"] for seed in record["seeds"]]
+    assert sum(errors) / 5 == pytest.approx(claim["measured"])
 
 
 def test_bench_times_every_contender(as_json, monkeypatch):
@@ -98,6 +101,9 @@ def test_bench_times_every_contender(as_json, monkeypatch):
         ("train thesis --set seed=1", "unknown setting"),
         ("evaluate damaged", "damaged is damaged"),
         ("evaluate absent", "absent is not a file"),
+        ("reproduce", "name the recipes"),
+        ("reproduce thesis --missing", "no recipe"),
+        ("reproduce thesis --engine quick", "unknown engine"),
         ("reproduce thesis --seeds 0", "seeds must be"),
         ("reproduce thesis --jobs 0", "jobs must be"),
         ("bench --epochs 0", "epochs must be"),

@@ -83,4 +83,3 @@ def write_page(root: Path, name: str) -> None:
 def write_downloads(root: Path, folder: Path) -> None:
     for name in NAMES:
         nbformat.write(blank(root, name), folder / f"{name}.ipynb")
-    nbformat.write(blank(root), folder / "lab.ipynb")  # Lab 1, at the address of the first release.

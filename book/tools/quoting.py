@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from html import escape
@@ -62,7 +61,6 @@ def functions(root: Path) -> dict[str, Any]:
         "table": table,
         "verdicts": verdicts,
         "claims": claims,
-        "tally": Counter(row["verdict"] for row in claims.values() if row["kind"] == "experiment"),
         "errors": recorded_errors,
         "error": lambda recipe: summary(recorded_errors(recipe)),
         "sigmoid": lambda z: 1 / (1 + math.exp(-z)),

@@ -22,6 +22,7 @@ def megaflops(recipe: Recipe, method: str | None = None) -> Megaflops:
     n, generator = recipe.batch_size, torch.Generator()
     batch = Split(torch.zeros(n, 28, 28), torch.zeros(n, dtype=torch.long))
     model = recipe.method.build(Dataset(tuple(range(10)), batch), generator)
+    recipe.method.optimisers(model)  # A method may make its own updates.
     with FlopCounterMode(display=False) as classifying:
         model.scores(batch.images, method)
     with FlopCounterMode(display=False) as training:

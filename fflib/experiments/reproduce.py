@@ -17,7 +17,6 @@ from fflib.core.recipe import Recipe
 from fflib.engine import choose_device, choose_engine
 from fflib.errors import Diverged, InputError, require_count
 from fflib.experiments import records
-from fflib.experiments.fingerprint import fingerprint
 from fflib.experiments.jobs import Entry, cluster, run_here
 from fflib.runs.run import MODEL
 from fflib.runs.workers import Job, show_progress
@@ -43,9 +42,9 @@ def current_record(recipe: Recipe, out: Path) -> dict[str, Any]:
     return records.new_record(recipe)
 
 
-def job_for(recipe: Recipe, seed: int, out: Path) -> Job:
+def job_for(recipe: Recipe, seed: int, content: dict[str, Any], out: Path) -> Job:
     """Its folder's name changes with the recipe's behaviour, so no stale checkpoint is resumed."""
-    identity = json.dumps([recipe.settings, [f"{x:.6g}" for x in fingerprint(recipe)]])
+    identity = json.dumps([recipe.settings, [f"{x:.6g}" for x in content["fingerprint"]]])
     tag = hashlib.sha256(identity.encode()).hexdigest()[:8]
     return Job(recipe, seed, out / ".runs" / f"{recipe.name}-{seed}-{tag}")
 
@@ -58,9 +57,9 @@ def add_seed(job: Job, out: Path, entry: Entry) -> None:
     (job.folder / MODEL).replace(job.folder.parent / f"{job.recipe.name}-{job.seed}.safetensors")
 
 
-def seed_tasks(recipe: Recipe, done: Sequence[Entry], out: Path) -> list[Task]:
-    seeds = sorted(set(range(recipe.seeds)) - {entry["seed"] for entry in done})
-    jobs = [job_for(recipe, seed, out) for seed in seeds]
+def seed_tasks(recipe: Recipe, content: dict[str, Any], out: Path) -> list[Task]:
+    seeds = sorted(set(range(recipe.seeds)) - {entry["seed"] for entry in content["seeds"]})
+    jobs = [job_for(recipe, seed, content, out) for seed in seeds]
     return [
         Task(f"{recipe.name} seed {job.seed}", job, partial(add_seed, job, out)) for job in jobs
     ]
@@ -112,6 +111,6 @@ def reproduce(
     Each seed joins its record as it finishes, and leaves its model in `out/.runs`.
     """
     out, named = out.expanduser(), {recipe.name: recipe for recipe in recipes}.values()
-    tasks = [t for r in named for t in seed_tasks(r, current_record(r, out)["seeds"], out)]
+    tasks = [t for r in named for t in seed_tasks(r, current_record(r, out), out)]
     train_all(tasks, jobs, device, engine, scheduler)
     return [current_record(recipe, out) for recipe in named]

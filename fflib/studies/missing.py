@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from fflib.experiments import records, searches
 from fflib.experiments.flops import megaflops
@@ -40,27 +41,29 @@ def fill_row(job: Job, place: int, entry: Entry | None = None) -> None:
     searches.write_search(name, rows)
 
 
-def planned_rows(name: str) -> Iterator[Task]:
+def planned_rows(name: str, content: dict[str, Any]) -> Iterator[Task]:
     rows = searches.search(name)
     for place, row in enumerate(rows):
         if row["seed"] is None:
             recipe = RECIPES[name].but(**{setting: row[setting] for setting in rows.varied})
-            job = job_for(recipe, 0, records.RECORDS)
+            job = job_for(recipe, 0, content, records.RECORDS)
             fill = partial(fill_row, job, place)
             yield Task(f"{name} with {rows.label(row)}", job, fill, diverged=fill)
 
 
 def missing() -> list[tuple[Task, float]]:
     """Each task with its minutes, shortest first. A claim's seeds wait for their search."""
-    tasks = [task for name in searches.names() for task in planned_rows(name)]
-    searched = {task.job.folder for task in tasks}
     arms = {name for study in STUDIES for claim in study.CLAIMS for name in claim.arms}
+    tasks: list[Task] = []
     for name, recipe in RECIPES.items():
-        done, engine = current_record(recipe, records.RECORDS)["seeds"], None
+        content, engine = current_record(recipe, records.RECORDS), None
         if name in IN_FLOAT32:
-            done, engine = [seed for seed in done if seed["precision"] == "float32"], "fast-float32"
-        waits_for = untuned(name) if name in arms or name in searches.names() else ""
-        for task in seed_tasks(recipe, done, records.RECORDS):
-            if task.job.folder not in searched:
+            content["seeds"] = [each for each in content["seeds"] if each["precision"] == "float32"]
+            engine = "fast-float32"
+        rows = list(planned_rows(name, content)) if name in searches.names() else []
+        waits_for = untuned(name) if rows or name in arms else ""
+        tasks += rows
+        for task in seed_tasks(recipe, content, records.RECORDS):
+            if task.job.folder not in [row.job.folder for row in rows]:
                 tasks.append(task._replace(engine=engine, waits_for=waits_for))
     return sorted(with_minutes(tasks), key=lambda pair: pair[1])

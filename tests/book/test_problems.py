@@ -18,7 +18,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cosine_similar
 from torch.utils.flop_counter import FlopCounterMode
 
 import fflib
-from fflib.experiments.verdicts import against_claim, error_gap, tolerance
+from fflib.experiments.verdicts import against_claim, comparison, tolerance
 
 SHEET = (ROOT / "book/instructor/problems.md").read_text("utf-8")
 PROBLEMS = re.findall(r"^### \d+\.(.*?)^::: markers\n(.*?)^:::$", SHEET, re.DOTALL | re.MULTILINE)
@@ -239,9 +239,9 @@ def test_11_two_verdicts(problem):
     claim, welch = problem.given("a test error of"), stats.ttest_ind(old, new, equal_var=False)
     factors = [problem.given(f"{words} extends") for words in ("a mean", "the means")]
     assert factors == list(stats.t.ppf(0.975, [len(new) - 1, welch.df]).round(2))
-    verdicts = [against_claim(new, claim).verdict, error_gap(new, old).verdict]
+    verdicts = [against_claim(new, claim).verdict, comparison(new, old).verdict]
     assert re.findall(r"verdict is \*(.+?)\*", problem.answer) == verdicts
-    assert "within the tolerance" in error_gap(new, old).finding
+    assert comparison(new, old).measured < tolerance(np.mean(new))
     arms = [(np.mean(arm), np.std(arm, ddof=1)) for arm in (new, old)]
     gap = [np.mean(old) - np.mean(new), *welch.confidence_interval()]
     student = stats.ttest_1samp(new, 0).confidence_interval()

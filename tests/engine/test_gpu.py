@@ -1,11 +1,13 @@
 """The GPU path: placement on any machine, and numbers where there is a GPU."""
 
+import re
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from unittest.mock import Mock
 
 import pytest
 import torch
+from torch._prims_common import suggest_memory_format
 from torch.torch_version import TorchVersion
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -58,8 +60,13 @@ def epoch_without_values(recipe, digits, monkeypatch, engine=None):
     return streams, [*costs.values(), *scores]
 
 
-@pytest.mark.parametrize("recipe", fflib.recipes(), ids=lambda recipe: recipe.name)
+# One recipe for each set of parts, since sizes and rates make no difference here.
+KINDS = {re.sub(r"[-\d.e, ]", "", str(recipe.settings)): recipe for recipe in fflib.recipes()}
+
+
+@pytest.mark.parametrize("recipe", KINDS.values(), ids=lambda recipe: recipe.name)
 def test_an_epoch_stays_on_the_device_and_reads_nothing_back(recipe, digits, monkeypatch):
+    recipe = recipe.but(updates=2) if hasattr(recipe.method, "updates") else recipe
     streams, results = epoch_without_values(recipe.but(widths=[20, 20]), digits, monkeypatch)
     assert set(streams) == {META}
     assert all(result.is_meta for result in results)
@@ -82,28 +89,31 @@ def test_that_check_can_fail(fault, message, digits, monkeypatch):
         epoch_without_values(fflib.recipe("thesis", widths=[9], augment=fault), digits, monkeypatch)
 
 
-def test_convolutions_keep_the_usual_layout_off_the_cpu():
-    """Pooling in the layout `channels_last` has aborted on MPS."""
-    layouts = []
+@pytest.mark.parametrize("name", ["cnn", "conv"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_convolutions_keep_the_usual_layout_off_the_cpu(name, channels):
+    """Pooling in the layout `channels_last` has aborted on MPS. Either input can bring it on."""
+    layouts = set()
 
     class Watch(TorchDispatchMode):
         def __torch_dispatch__(self, function, types, args=(), kwargs=None):
             if "convolution" in str(function) or "pool" in str(function):
-                layouts.append(args[0].is_contiguous())
+                layouts.update(suggest_memory_format(x) for x in args[:2] if torch.is_tensor(x))
             return function(*args, **kwargs or {})
 
-    colour = fflib.dataset((torch.rand(4, 3, 8, 8), torch.arange(4) % 2))
-    model = fflib.recipe("cnn", widths=[8]).method.build(colour, torch.Generator()).to(META)
+    data = fflib.dataset((torch.rand(4, channels, 8, 8), torch.arange(4) % 2))
+    model = fflib.recipe(name, widths=[8, 8]).method.build(data, torch.Generator()).to(META)
     with Watch():
-        model(colour.train.images.to(META))
-    assert layouts and all(layouts)
+        model(data.train.images.to(META))
+    assert layouts == {torch.contiguous_format}
 
 
 def insert_card(monkeypatch, capability, builds=CUDA_13, present=True, mps=False):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: present)
     monkeypatch.setattr(torch.mps, "is_available", lambda: mps)
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
-    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Model T")
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "Model T")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: int(present))
     monkeypatch.setattr(torch.cuda, "get_arch_list", builds.split)
 
 
@@ -137,6 +147,9 @@ def test_a_card_that_torch_has_no_code_for_is_passed_over(monkeypatch, capabilit
 def test_a_card_that_torch_has_code_for_is_used(monkeypatch, capability, builds):
     insert_card(monkeypatch, capability, builds)
     assert choose_device("auto") == choose_device("cuda") == torch.device("cuda")
+    assert choose_device("cuda:0") == torch.device("cuda", 0)
+    with pytest.raises(fflib.InputError, match="no device 'cuda:1'"):
+        choose_device("cuda:1")
 
 
 @pytest.mark.parametrize(
@@ -144,7 +157,44 @@ def test_a_card_that_torch_has_code_for_is_used(monkeypatch, capability, builds)
 )
 def test_auto_prefers_a_gpu(monkeypatch, cuda, mps, chosen):
     insert_card(monkeypatch, (8, 0), present=cuda, mps=mps)
+    monkeypatch.setattr(torch, "__version__", TorchVersion("2.14.0"))
     assert choose_device("auto") == torch.device(chosen)
+
+
+def test_a_torch_whose_mps_products_can_be_wrong_is_kept_off_it(monkeypatch):
+    insert_card(monkeypatch, None, present=False, mps=True)
+    monkeypatch.setattr(torch, "__version__", TorchVersion("2.13.0"))
+    with pytest.warns(UserWarning, match="using the CPU"):
+        assert choose_device("auto") == torch.device("cpu")
+    with pytest.raises(fflib.InputError, match=r"upgrade to 2\.14"):
+        choose_device("mps")
+
+
+@pytest.mark.parametrize("name", ["conv", "masks-local", "analog", "greedy"])
+def test_the_graph_engine_says_when_it_records_nothing(name, digits):
+    recipe = fflib.recipe(name, widths=[4, 4])
+    learner = Learner(recipe, recipe.method.build(digits, torch.Generator()), GraphEngine())
+    with pytest.warns(UserWarning, match=f"{name} runs step by step"):
+        assert learner.engine.stand_in(learner) is learner
+
+
+@pytest.mark.parametrize("name", ["thesis", "symba"])
+def test_the_step_that_a_graph_records_holds_hintons_optimiser(name, digits, monkeypatch):
+    """With no card, every step is a warm-up, which runs just what would be recorded."""
+    for attribute in ("Stream", "current_stream"):
+        monkeypatch.setattr(torch.cuda, attribute, Mock())
+    monkeypatch.setattr(torch.cuda, "stream", lambda _: nullcontext())
+    monkeypatch.setattr(HalfEngine, "precision", torch.float64)
+    recipe = fflib.recipe(name, widths=[9, 9], epochs=2, schedule=fflib.rise_then_fall)
+    learners = [
+        Learner(recipe, recipe.method.build(digits, torch.Generator()).double(), engine)
+        for engine in (GraphEngine(), HalfEngine())
+    ]
+    for learner in learners:
+        list(learner.epochs(digits.train.images[:300].double(), digits.train.labels[:300]))
+    torch.testing.assert_close(*(learner.model.state_dict() for learner in learners))
+    outside = learners[0].engine.stand_in(learners[0]).optimisers
+    assert [type(each).__name__ for each in outside] == ["AdamW"] * (name == "symba")
 
 
 @pytest.mark.parametrize(("version", "registers"), [("2.11.0+cu130", True), ("2.14.1", False)])
@@ -190,13 +240,15 @@ def test_a_gpu_learns_mnist_and_its_checkpoint_opens_on_the_cpu(device, mnist, t
     assert fflib.load(tmp_path / "checkpoint.safetensors").error(mnist.validation) < 5
 
 
+@pytest.mark.filterwarnings("ignore:Synchronization debug mode")
 @pytest.mark.parametrize("device", GPUS[:1])
 def test_cuda_never_waits_within_an_epoch(device, digits):
-    recipe = fflib.recipe("thesis")
-    learner = Learner(recipe, recipe.method.build(digits, torch.Generator()).to(device))
+    recipe, engine = fflib.recipe("thesis"), choose_engine("fast", torch.device(device))
+    learner = Learner(recipe, recipe.method.build(digits, torch.Generator()).to(device), engine)
     images, labels = (part.to(device) for part in digits.train)
-    torch.cuda.set_sync_debug_mode("error")
+    learner.run_epoch(images, labels)  # The engine's first step compares itself with autograd.
     try:
+        torch.cuda.set_sync_debug_mode("error")
         costs = learner.run_epoch(images, labels)
     finally:
         torch.cuda.set_sync_debug_mode("default")

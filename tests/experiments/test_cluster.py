@@ -43,7 +43,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(idx_folder,
 def test_a_worker_with_other_code_refuses():
     recipe = fflib.recipe("thesis")
     with pytest.raises(fflib.InputError, match="same release"):
-        run_on_worker(recipe, 0, "cpu", records.new_record(recipe) | {"fingerprint": [1.0]})
+        run_on_worker(recipe, 0, "fast", "cpu", records.new_record(recipe) | {"fingerprint": [1.0]})
 
 
 def test_a_mistyped_address_gets_one_line():

@@ -9,7 +9,7 @@ ENDLESS = """
 import sys, pathlib, fflib
 from fflib.experiments.jobs import Job, run_here
 recipe = fflib.recipe("thesis", widths=[20, 20], epochs=10**6, data=sys.argv[1])
-run_here(Job(recipe, 0, pathlib.Path(sys.argv[2])), "cpu", 1)
+run_here(Job(recipe, 0, pathlib.Path(sys.argv[2])), "fast", "cpu", 1)
 """
 
 

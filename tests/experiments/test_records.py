@@ -10,7 +10,7 @@ import fflib
 from fflib.data.arrays import as_images
 from fflib.experiments import records
 from fflib.experiments.flops import megaflops
-from fflib.experiments.reproduce import missing_jobs, reproduce
+from fflib.experiments.reproduce import job_for, reproduce
 from fflib.methods.sleep import Phases
 
 DATA = Path(__file__).parent.parent / "data"
@@ -18,10 +18,12 @@ RECORDED = sorted(p.stem for p in records.RECORDS.glob("*.json") if "timings" no
 
 
 @pytest.mark.parametrize("name", RECORDED)
-def test_each_record_is_fresh_and_complete(name):
+def test_each_record_is_fresh_and_drops_no_seed(name):
     content, recipe = fflib.record(name), fflib.recipe(name)
     assert records.staleness(content, recipe) == [], f"run `fflib reproduce {name}`"
-    assert [seed["seed"] for seed in content["seeds"]] == list(range(recipe.seeds))
+    assert [seed["seed"] for seed in content["seeds"]] == list(range(len(content["seeds"])))
+    if len(content["seeds"]) != recipe.seeds:  # Then its claim must say so.
+        assert any(f"of `{name}`" in row["lacks"] for row in fflib.claims())
     for seed in content["seeds"]:
         assert len(seed["misclassified"]) == round(100 * seed["test_error"])
         assert len(seed["curve"]["validation_error"]) == recipe.epochs
@@ -84,12 +86,6 @@ def test_a_fresh_record_of_format_1_is_upgraded_and_not_retrained(tmp_path):
     assert records.staleness(old, recipe.but(threshold=2))[0] == "threshold 1.0, not 2"
 
 
-def test_a_seed_that_format_1_began_is_found(tmp_path):
-    recipe, folder = fflib.recipe("thesis"), tmp_path / ".runs" / "thesis-0-dc7be918"
-    folder.mkdir(parents=True)
-    assert missing_jobs(recipe, records.new_record(recipe), tmp_path)[0].folder == folder
-
-
 @pytest.mark.parametrize("name", ["record-1", "record-2"])
 def test_a_released_record_still_opens_and_a_newer_one_is_refused(name, tmp_path):
     content = fflib.record(name, DATA)
@@ -101,13 +97,9 @@ def test_a_released_record_still_opens_and_a_newer_one_is_refused(name, tmp_path
         fflib.record("new", tmp_path)
 
 
-def test_the_timings_open_under_their_released_name_too():
-    assert fflib.record("timings-short")["sprint"] == fflib.record("timings")["sprint"]
-
-
 def test_reproduce_survives_a_failed_seed_and_picks_up_where_it_stopped(idx_folder, tmp_path):
     recipe = fflib.recipe("thesis", widths=[20, 20], epochs=3, data=str(idx_folder), seeds=3)
-    jobs = missing_jobs(recipe, records.new_record(recipe), tmp_path)
+    jobs = [job_for(recipe, seed, records.new_record(recipe), tmp_path) for seed in range(3)]
     jobs[1].folder.mkdir(parents=True)
     (jobs[1].folder / "checkpoint.safetensors").write_bytes(b"damaged")
     with pytest.raises(fflib.InputError, match=r"thesis seed 1: .*damaged"):

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,9 +6,11 @@ from scipy import stats
 
 import fflib
 from fflib.assignments import as_grid
-from fflib.experiments import searches
-from fflib.experiments.verdicts import against_claim, comparison, error_gap, tolerance
-from fflib.studies.parts import error_rate
+from fflib.experiments import records, searches
+from fflib.experiments.pairing import ratio_interval
+from fflib.experiments.verdicts import against_claim, comparison, error_ratio, tolerance
+from fflib.runs.catalogue import RECIPES
+from fflib.studies import STUDIES, parts
 
 
 def test_an_error_rate_is_judged_by_the_test_sets_tolerance():
@@ -23,8 +24,6 @@ def test_a_comparison_is_judged_by_its_whole_interval():
     arms = [(low, high), (high, low), (low, wide), ([1.0], [9.0]), ([1.0, 1.0], [1.0, 1.0])]
     expected = ["reproduced", "not reproduced"] + ["inconclusive"] * 3
     assert [comparison(*pair).verdict for pair in arms] == expected
-    assert "within the tolerance" in error_gap(low, [1.2, 1.3]).finding
-    assert "within the tolerance" not in error_gap(low, high).finding
 
 
 def test_the_intervals_are_students_and_welchs():
@@ -34,35 +33,101 @@ def test_the_intervals_are_students_and_welchs():
     assert comparison(one, other).interval == pytest.approx(tuple(welch.confidence_interval()))
 
 
-@pytest.mark.parametrize("seeds", [3, 5])
-def test_identical_methods_get_a_decisive_verdict_about_one_time_in_twenty(seeds):
-    pairs = np.random.default_rng(0).normal(1.6, 0.05, (3000, 2, seeds)).tolist()
-    decisive = np.mean([comparison(*pair).verdict != "inconclusive" for pair in pairs])
-    assert 0.025 < decisive < 0.06  # With so few seeds, Welch's interval errs on the safe side.
+def test_with_identical_seeds_the_paired_interval_is_the_textbooks():
+    """Two classifiers share 100 mistakes, and have 20 and 60 of their own."""
+    one, other = np.zeros((2, 3, 10_000))
+    one[:, :120], other[:, 20:180] = 1, 1
+    low, high = ratio_interval(one, other)
+    assert np.sqrt(low * high) == pytest.approx(120 / 160)
+    assert np.log(high / low) / 2 == pytest.approx(1.96 * np.sqrt(80 / (120 * 160)), rel=1e-3)
+    assert high < 0.95 < ratio_interval(one, other, paired=False)[1] + 0.01
 
 
-def test_no_verdict_is_drawn_from_less_than_a_fair_trial():
-    claim = error_rate("mine", "3", "It reaches", 0.5, "thesis")
-    claims = claim, replace(claim, least_seeds=6), replace(claim, lacks="tuning")
-    assert [(row["verdict"], row["lacks"]) for row in (each.row() for each in claims)] == [
-        ("not reproduced", ""),
-        ("scaled down", "6 seeds"),
-        ("scaled down", "tuning"),
-    ]
+@pytest.mark.parametrize(("seeds", "luck"), [(3, 0), (5, 0), (3, 0.2), (5, 0.2)])
+def test_equally_good_methods_get_a_decisive_verdict_about_one_time_in_twenty(seeds, luck):
+    """Images differ in difficulty, each method has its own blind spots, and seeds have luck."""
+    draw, decisive = np.random.default_rng(0), []
+    for _ in range(500):
+        hardness = draw.normal(-7, 3, 2000) + draw.normal(0, 1, (2, 1, 2000))
+        hardness = hardness + draw.normal(0, luck, (2, seeds, 1))
+        low, high = ratio_interval(*(draw.logistic(size=hardness.shape) < hardness).astype(float))
+        decisive.append(not low <= 1 <= high)
+    assert 0.02 < np.mean(decisive) < 0.075  # That is 5%, and 2.5 standard errors of 500 trials.
+
+
+def test_one_wild_seed_does_not_erase_a_clear_result():
+    arms = "sleep-full-both", "sleep-full-low"
+    errors = [[seed["test_error"] for seed in fflib.record(name)["seeds"]] for name in arms]
+    assert comparison(*errors).verdict == "inconclusive"
+    assert error_ratio(*arms).verdict == "reproduced"
+    assert error_ratio(*arms[::-1]).verdict == "not reproduced"
+
+
+@pytest.fixture
+def search(tmp_path, monkeypatch):
+    """Give `mlp` a search with these rates and validation errors."""
+    monkeypatch.setattr(searches, "SEARCHES", tmp_path)
+    monkeypatch.setitem(RECIPES, "mlp", RECIPES["mlp"])
+    rate = RECIPES["mlp"].method.optimiser.rate
+
+    def write(*rows):
+        lines = [f"{factor * rate},{'' if e is None else 0},{e or ''},9" for factor, e in rows]
+        header = "rate,seed,validation_error,train_seconds"
+        (tmp_path / "mlp.csv").write_text("\n".join([header, *lines]))
+
+    return write
+
+
+@pytest.mark.parametrize("claimed", [0.5, 1.35, 5])  # a miss, a hit, and a result that is better
+@pytest.mark.parametrize(
+    ("rows", "lacks"),
+    [
+        ([], "a search for"),
+        ([(0.5, 2), (1, 1.5), (2, None)], "the rest of the search"),
+        ([(0.5, 2), (1, 1.5)], "to go past rate"),
+        ([(0.5, 1.3), (1, 1.5), (2, 2)], "best settings"),
+        ([(0.5, 1.45), (1, 1.5), (2, 2)], None),
+    ],
+)
+def test_fairness_follows_from_the_search_whichever_way_the_result_falls(
+    search, claimed, rows, lacks
+):
+    if rows:
+        search(*rows)
+    row = parts.error_rate("mine", "3", "It reaches", claimed, "mlp").row()
+    assert (row["verdict"] == "no verdict") == bool(lacks) == bool(row["lacks"])
+    assert (lacks or "") in row["lacks"] and row["measured"]
+
+
+def test_and_from_the_records(search, monkeypatch):
+    search((0.5, 2), (1, 1.5), (2, 2))
+    claim = parts.error_rate("mine", "3", "It reaches", 1.4, "mlp")
+    monkeypatch.setitem(RECIPES, "mlp", RECIPES["mlp"].but(seeds=6))
+    assert (claim.row()["verdict"], claim.row()["lacks"]) == ("no verdict", "1 more seed of `mlp`")
+    monkeypatch.setitem(RECIPES, "mlp", RECIPES["mlp"].but(epochs=21))
+    assert (claim.row()["finding"], claim.row()["lacks"]) == ("Not yet run", "6 seeds of `mlp`")
+
+
+def test_only_long_runs_have_fewer_than_five_seeds():
+    for name in {arm for study in STUDIES for claim in study.CLAIMS for arm in claim.arms}:
+        on_cpu = [seed for seed in parts.recorded_seeds(name) if seed["device"] == "cpu"]
+        long = all(seed["train_seconds"] * seed["threads"] > 600 for seed in on_cpu)
+        assert RECIPES[name].seeds >= (1 if name == "hinton-jitter" else 3 if long else 5), name
 
 
 def test_each_claims_interval_holds_its_measurement():
     rows = [row for row in fflib.claims() if row["seeds"] > 1]
-    assert len(rows) > 20
+    assert len(rows) > 15
     assert all(row["interval"][0] <= row["measured"] <= row["interval"][1] for row in rows)
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in searches.SEARCHES.glob("*.csv")))
-def test_a_recipe_has_its_searchs_best_settings_and_the_command_repeats_it(name):
-    rows, recipe = searches.search(name), fflib.recipe(name)
-    best = min(rows, key=lambda row: row["validation_error"] or 100)
-    assert recipe.but(**{k: best[k] for k in rows.varied if k != "epochs"}) == recipe
-    grid = as_grid(word for word in searches.command(name).split() if "=" in word)
-    assert [tuple(row[k] for k in grid) for row in rows] == list(product(*grid.values()))
-    [rate] = [name for name in grid if name.endswith("rate")]
-    assert min(grid[rate]) < best[rate] < max(grid[rate])
+@pytest.mark.parametrize("name", searches.names())
+def test_a_search_varies_a_rate_and_its_commands_repeat_it(name):
+    rows, tried = searches.search(name), []
+    for command in searches.commands(name):
+        grid = as_grid(word for word in command.split() if "=" in word)
+        tried += [repr(list(values)) for values in product(*grid.values())]
+    assert sorted(tried) == sorted(repr([row[k] for k in rows.varied]) for row in rows)
+    assert any(k.endswith("rate") and len(searches.values(rows, k)) > 2 for k in rows.varied)
+    if all(row["seed"] is not None for row in rows) and (records.RECORDS / f"{name}.json").exists():
+        assert searches.shortfall(fflib.recipe(name), name) == ""

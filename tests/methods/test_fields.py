@@ -52,3 +52,10 @@ def test_it_is_saved_and_loaded(tiny, digits, tmp_path):
 def test_bad_fields_are_refused(fields):
     with pytest.raises(fflib.InputError, match="fields"):
         fflib.recipe("masks-local", fields=fields)
+
+
+def test_an_exported_network_takes_any_batch(tiny, digits):
+    model, images = tiny("masks-local", widths=[3, 4], epochs=1).model, digits.test.images
+    batch = ({0: torch.export.Dim("batch")},)
+    program = torch.export.export(model, (images[:5],), dynamic_shapes=batch).module()
+    torch.testing.assert_close(program(images[:9]), model.scores(images[:9]))
