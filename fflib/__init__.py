@@ -1,7 +1,6 @@
 """Hinton's Forward-Forward algorithm, as The Forward-Forward Book teaches it."""
 
 from fflib import interrupt as interrupt  # isort: skip (it must come before torch)
-from fflib import compat as compat
 from fflib.core.classifier import Classifier
 from fflib.core.labels import beside, class_patterns, loud, overlay
 from fflib.core.layers import Layer, Response, normalise
@@ -20,9 +19,9 @@ from fflib.methods.collaboration import collaborative_loss, cumulative_loss
 from fflib.methods.conv import ConvLayer
 from fflib.methods.greedy import Restart
 from fflib.methods.masks import hybrids
+from fflib.photos.reading import predict
 from fflib.runs.catalogue import recipe, recipes
 from fflib.runs.models import load, pretrained, save
-from fflib.runs.reading import predict
 from fflib.runs.rows import Sweep
 from fflib.runs.run import Run, evaluate, train
 from fflib.runs.sweep import sweep

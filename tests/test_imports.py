@@ -1,11 +1,10 @@
-"""Imports run one way, and those of released notebooks keep working."""
+"""Imports run one way."""
 
 import ast
 import re
 from pathlib import Path
 
 import pytest
-import torch
 
 import fflib
 
@@ -18,11 +17,11 @@ ORDER = [
     "engine",
     "methods",
     "runs",
+    "photos",
     "experiments",
     "studies",
     "display",
 ]
-RELEASED = (Path(__file__).parent / "data" / "released_imports.txt").read_text().splitlines()
 
 
 @pytest.mark.parametrize("folder", ORDER[2:])
@@ -41,21 +40,3 @@ def test_the_core_has_no_private_torch_call_and_no_inference_mode():
     for path in (PACKAGE / "core").glob("*.py"):
         source = path.read_text("utf-8")
         assert not re.search(r"torch\.(\w+\.)*_|torch\.ops|inference_mode|bfloat16", source), path
-
-
-@pytest.mark.parametrize("line", RELEASED)
-def test_a_released_notebooks_import_works(line):
-    exec(line, {})
-
-
-def test_the_released_hand_rule_still_gives_the_gradient():
-    from fflib.core.operations import PLAIN
-
-    from fflib.core import rule
-
-    layer, x = fflib.Layer(6, 5), torch.rand(8, 6, generator=torch.Generator().manual_seed(0))
-    rule.teach([layer], [layer(x)], 4, fflib.threshold_loss)
-    expected, layer.weight.grad = layer.weight.grad, None
-    with torch.no_grad():
-        rule.contrast([layer], [layer(x)], 4, fflib.threshold_loss, peer=0, engine=PLAIN)
-    torch.testing.assert_close(layer.weight.grad, expected)

@@ -67,7 +67,7 @@ def predict(picture: str | Path | Image.Image, model: Classifier | None = None) 
 
 def read_number(picture: Image.Image, model: Classifier) -> tuple[Reading, list[str]]:
     """The reading of a row of digits, and any reasons to doubt it."""
-    from fflib.data.picture import find_number  # Only this needs SciPy, which is slow to import.
+    from fflib.photos.picture import find_number  # Only this needs SciPy, which is slow to import.
 
     images, widths, more = find_number(picture)
     scores = framed_scores(model, images)
@@ -82,7 +82,7 @@ def read_number(picture: Image.Image, model: Classifier) -> tuple[Reading, list[
 
 def read_whole(picture: Image.Image, model: Classifier) -> tuple[Reading, list[str]]:
     """The reading of a model of other things than digits, whose picture must stay in one piece."""
-    from fflib.data.picture import as_mnist
+    from fflib.photos.picture import as_mnist
 
     if model.legend.folders:  # It learned from whole pictures, scaled to its size.
         *channels, rows, columns = model.shape
@@ -121,7 +121,7 @@ def knows_digits(model: Classifier) -> bool:
 
 @functools.cache
 def printed_digits() -> np.ndarray:
-    from fflib.data.picture import frame
+    from fflib.photos.picture import frame
 
     font, images = ImageFont.load_default(80), []
     for digit in DIGITS:

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageFilter
 from scipy import ndimage
 
-from fflib.data.strokes import TOUCHING
 from fflib.errors import InputError
+from fflib.photos.strokes import TOUCHING
 
 SPECK = 10  # Whatever is smaller than this many pixels is dust.
 BLANK = "shows no digit: it is blank, or the writing is too faint or too small"

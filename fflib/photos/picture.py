@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from fflib.data.outline import BLANK, bounds, find_outline, find_row
-from fflib.data.ruling import without_ruling
-from fflib.data.strokes import TOUCHING, cut_out, extent, has_point, main_row, separate
 from fflib.errors import InputError
+from fflib.photos.outline import BLANK, bounds, find_outline, find_row
+from fflib.photos.ruling import without_ruling
+from fflib.photos.strokes import TOUCHING, cut_out, extent, has_point, main_row, separate
 
 SIDE, BOX = 28, 20  # MNIST's image, and the square that its digit is scaled to fit
 PEN = 2.5  # the usual width of a stroke in MNIST, in its pixels

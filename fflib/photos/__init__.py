@@ -1,0 +1,1 @@
+"""Reading the digits in a photo, a scan or a drawing."""
