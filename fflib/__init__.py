@@ -21,9 +21,10 @@ from fflib.methods.greedy import Restart
 from fflib.methods.masks import hybrids
 from fflib.photos.reading import predict
 from fflib.runs.catalogue import recipe, recipes
+from fflib.runs.evaluation import evaluate
 from fflib.runs.models import load, pretrained, save
 from fflib.runs.rows import Sweep
-from fflib.runs.run import Run, evaluate, train
+from fflib.runs.run import Run, train
 from fflib.runs.sweep import sweep
 from fflib.studies import claims
 

@@ -16,12 +16,12 @@ from typer import Argument, Option
 import fflib
 from fflib import interrupt
 from fflib.assignments import as_changes, as_grid
+from fflib.core.recipe import describe
 from fflib.errors import InputError, enough_memory, parse_widths
 from fflib.experiments import bench as benchmark
 from fflib.experiments import reproduce as recorder
 from fflib.experiments.records import RECORDS
-from fflib.runs.origins import data_for
-from fflib.runs.run import MODEL
+from fflib.runs.run import MODEL, finish
 
 app = typer.Typer(
     help="Train and test networks with the Forward-Forward algorithm.",
@@ -34,8 +34,8 @@ Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing e
 Data = Annotated[
     str | None,
     Option(
-        help="mnist or fashion-mnist; a CSV or TSV table; an .npz file; or a folder of class "
-        "folders or IDX files."
+        help="mnist or fashion-mnist; a CSV, TSV or Excel table; an .npz file; or a folder of "
+        "class folders or IDX files."
     ),
 ]
 Label = Annotated[str | None, Option(help="The name of the label's column, in a table.")]
@@ -64,10 +64,13 @@ def require_table(data: str | None, label: str | None) -> None:
 
 
 def error_lines(result: dict[str, Any], data: str) -> list[str]:
-    lines = [f"Test error on {data}: {result['test_error']:.2f}%"]
+    error, examples = result["test_error"], result["examples"]
+    lines = [f"Test error on {data}: " + ("no test examples" if error is None else f"{error:.2f}%")]
     for method, errors in result["errors"].items():
         lines.append(f"  {method:8}" + "   ".join(f"{k} {v:.2f}%" for k, v in errors.items()))
-    return lines
+    if worst := sorted(result["class_errors"].items(), key=lambda item: -item[1])[:10]:
+        lines.append("  Classes, the worst first: " + ", ".join(f"{k} {v:.1f}%" for k, v in worst))
+    return [*lines, "  Examples: " + ", ".join(f"{n} {name}" for name, n in examples.items() if n)]
 
 
 def without_infinities(scores: Any) -> Any:
@@ -115,14 +118,22 @@ def train(
     fflib.recipe(recipe, **changes)  # Or `--set seed=1` would pass for an argument of `train`.
     start = None if model is None else open_model(model)
     where: dict[str, Any] = {"device": device, "engine": engine, "out": out, "resume": resume}
-    run = fflib.train(recipe, data, seed=seed, model=start, label=label, **where, **changes)
+    run = fflib.Run(recipe, data, seed=seed, model=start, label=label, **where, **changes)
+    adapted = {name: describe(value) for name, value in run.adapted.items()}
+    if not as_json:  # Now, so that a wrong reading can be stopped.
+        suited = ", ".join(f"{name}={value}" for name, value in adapted.items())
+        print(run.data, *[f"  To suit the data: {suited}"] * bool(suited), sep="\n", flush=True)
+    finish(run)
+    untested: Any = {"test_error": None, "errors": {}, "class_errors": {}, "examples": {}}
     result = {
         "recipe": recipe,
         "seed": seed,
         "epochs": run.recipe.epochs,
         "train_seconds": run.train_seconds,
         "model": str(out / MODEL) if out else None,
-        **fflib.evaluate(run.model, run.data),
+        "data": str(run.data),
+        "adapted": adapted,
+        **(fflib.evaluate(run.model, run.data) if run.data.held_out else untested),
     }
     done = f"Trained {recipe} to epoch {run.recipe.epochs} in {run.train_seconds:.0f} s."
     report(
@@ -130,7 +141,7 @@ def train(
         as_json,
         [
             done,
-            *error_lines(result, (run.model.origin or {}).get("name") or "its data"),
+            *error_lines(result, run.data.name or "its data"),
             *([f"Model: {out / MODEL}"] if out else []),
         ],
     )
@@ -146,8 +157,8 @@ def evaluate(
     """Print the error rates of a saved model, by default on the data set that it learned from."""
     require_table(data, label)
     loaded = open_model(model)
-    name, examples = data_for(loaded) if data is None else (data, fflib.dataset(data, label))
-    result = fflib.evaluate(loaded, examples)
+    result = fflib.evaluate(loaded, data, label)
+    name = data or (loaded.origin or {}).get("name") or "its data"
     report(result, as_json, error_lines(result, name))
 
 

@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fflib
+from fflib.data.arrays import Split
 
 
 class ForwardForwardClassifier(ClassifierMixin, BaseEstimator):
@@ -56,9 +57,13 @@ class ForwardForwardClassifier(ClassifierMixin, BaseEstimator):
         # The label is a 1 among the features. So that it is heard however many and however large
         # they are, a typical row is given a length of 3.
         self.scale_ = float(np.linalg.norm(X) / len(X) ** 0.5 / 3) or 1.0
+        if len(self.classes_) < 2:
+            raise ValueError("training needs at least two classes, and the labels have one class")
+        rows = torch.from_numpy(X / self.scale_).float()
         run = fflib.train(
             "thesis",
-            (X / self.scale_, labels),
+            # Built by hand, it is used as it is: scaling the columns is the pipeline's job.
+            fflib.Dataset(tuple(range(len(self.classes_))), Split(rows, torch.from_numpy(labels))),
             widths=self.widths,
             epochs=self.epochs,
             batch_size=self.batch_size,

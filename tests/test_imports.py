@@ -12,8 +12,8 @@ PACKAGE = Path(fflib.__file__).parent
 ORDER = [
     "errors",
     "disk",
-    "data",
     "core",
+    "data",
     "engine",
     "methods",
     "runs",

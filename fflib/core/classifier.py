@@ -1,6 +1,5 @@
 """What every trained model can do, however it learned."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,62 +9,57 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fflib.core.inputs import Inputs
+from fflib.core.examples import Preprocessor, Split
 from fflib.core.plain import PLAIN, Engine
-from fflib.data.arrays import Split, as_images, as_known
-from fflib.data.legend import Legend
-from fflib.errors import InputError, require_choice, warn_of
+from fflib.errors import InputError, require_choice
 
 
 class Classifier(nn.Module):
     """Scores images and names their classes.
 
     `model(images)` gives the scores of a tensor of floats in torch operations alone, so that
-    `torch.export` can follow it. The other functions take images in any form.
+    `torch.export` can follow it. The other functions take images in any form. All of them
+    take examples in their own units, and apply the `preprocessor`.
 
     Attributes:
-        shape: The shape of one image.
+        shape: The shape of one input to the network, after the preprocessor.
         classes: The user's own labels, in the order of the scores' columns.
         methods: The ways in which it can classify, such as the thesis' fast method,
             the cheapest first.
         classify: The one among them that is used unless another is named.
-        inputs: What its training inputs looked like: their range, from `low` to `high`; the value
-            of their `background`; and whether their ink was `light_on_dark`. The last two are
-            None for a table or photographs. It is None itself if the model's file did not say.
+        preprocessor: What was fitted on the training examples. Its `transform` turns a batch into
+            the network's inputs.
     """
 
     methods: tuple[str, ...]
     classify: str
-    inputs: Inputs | None = None
-    origin: dict[str, Any] | None = None  # which data set that was
-    legend = Legend()  # the names of its columns or folders, and how its features were scaled
+    preprocessor = Preprocessor()
+    origin: dict[str, Any] | None = None  # which data set it was trained on
+    hashes: dict[str, Tensor] | None = None  # of its training and validation examples
 
     def __init__(self, shape: Sequence[int], classes: Sequence[Any], **arguments: Any) -> None:
         super().__init__()
         self.shape, self.classes = tuple(shape), tuple(classes)
         self.arguments = {"shape": self.shape, "classes": self.classes, **arguments}  # to rebuild
 
+    @property
+    def inputs(self) -> Any:
+        """The range of the training inputs, from `low` to `high`, and their `background`."""
+        return self.preprocessor.inputs
+
     def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
         """The scores of one batch that is already on the model's device."""
         raise NotImplementedError
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.score_batch(images.reshape(-1, *self.shape), self.classify, PLAIN)
+        inputs = self.preprocessor.transform(images).to(next(self.parameters()).dtype)
+        return self.score_batch(inputs.reshape(-1, *self.shape), self.classify, PLAIN)
 
     def prepare(self, images: Any) -> Tensor:
-        """One image or many, in any form that `fflib.dataset` takes, as a batch of floats."""
-        images = self.legend.inputs(images)
-        batch = as_images(images, self.shape)
-        given = batch.shape[1:]
-        # A flat image fits any shape of its size. One of a square size has been made square.
-        sides = np.shape(images) if isinstance(images, list) else getattr(images, "shape", ())
-        flat = len(given) == 1 or len(self.shape) == 1 or given.numel() in sides[-2:]
-        if given.numel() != math.prod(self.shape) or not (flat or given == self.shape):
-            raise InputError(f"this model reads images of shape {self.shape}, not {tuple(given)}")
-        batch = batch.reshape(-1, *self.shape)
-        if self.inputs and (mismatch := self.inputs.mismatch(batch)):
-            warn_of(mismatch)
-        return batch
+        """One example or many, in any form that `fflib.dataset` takes, as the network's inputs."""
+        batch = self.preprocessor.read(images, self.shape)
+        self.preprocessor.warn_if_unlike(batch)
+        return self.preprocessor.transform(batch).float()
 
     @contextmanager
     def testing(self, images: Any) -> Iterator[Iterator[Tensor]]:
@@ -95,9 +89,8 @@ class Classifier(nn.Module):
         """The indices of the examples of a split that the model gets wrong."""
         if not isinstance(split, Split):
             raise InputError(f"expected a split, such as data.test, not {type(split).__name__}")
-        images, truth = as_known(split, self.legend, self.classes)
-        guesses = self.scores(images, method, engine).argmax(dim=1)
-        return (guesses != truth).nonzero().flatten()
+        truth = self.preprocessor.targets(split, self.classes)
+        return (self.scores(split, method, engine).argmax(dim=1) != truth).nonzero().flatten()
 
     def error(self, split: Split, method: str | None = None, engine: Engine = PLAIN) -> float:
         """The percentage of a split that the model gets wrong."""

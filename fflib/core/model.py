@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from fflib.core.classifier import Classifier
 from fflib.core.layers import Layer, Response, goodness, normalise
-from fflib.data.arrays import as_array, indices
 from fflib.errors import InputError
 
 LayerMaker = Callable[[int, int, torch.Generator | None], Layer]
@@ -97,18 +96,16 @@ class GoodnessModel(Classifier):
 
         `labels` has one of `classes` for each image, or one for all. None is the neutral label.
         """
-        images, tables = self.prepare(images), []
-        places = None if labels is None else self.places(labels, len(images))
         with self.testing(images) as batches:
-            for x in batches:
-                given = None
-                if places is not None:
-                    given, places = places[: len(x)].to(x.device), places[len(x) :]
-                tables.append(goodness(self.respond(x, given)))
-        return torch.cat(tables, dim=1).cpu()
+            inputs = list(batches)
+            given: Any = [None] * len(inputs)
+            if labels is not None:
+                sizes = list(map(len, inputs))
+                given = self.places(labels, sum(sizes)).to(inputs[0].device).split(sizes)
+            return torch.cat([goodness(self.respond(*x)) for x in zip(inputs, given)], dim=1).cpu()
 
     def places(self, labels: Any, examples: int) -> Tensor:
-        given = as_array(labels, "labels").ravel().tolist()
+        given = self.preprocessor.targets(labels, self.classes)
         if len(given) not in (1, examples):
             raise InputError(f"there are {examples} images but {len(given)} labels")
-        return indices(given, self.classes, "given").expand(examples)
+        return given.expand(examples)

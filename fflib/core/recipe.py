@@ -1,7 +1,7 @@
 """A recipe: everything about an experiment except its seed, as one frozen value."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
+from fflib.core.examples import Dataset
 from fflib.core.optimisers import Schedule, hold_then_fall
-from fflib.data.arrays import Dataset
-from fflib.data.transforms import as_augment
 from fflib.errors import InputError, require_choice, require_count
 
 OF_OPTIMISER = ("rate", "decay", "momentum")
@@ -48,6 +47,7 @@ class Recipe:
         description: One line on what it is.
         data: The data set that it trains on, unless it is given another.
         seeds: How many seeds `fflib reproduce` records.
+        chosen: The settings that `but` has changed. A run adapts only the others to its data.
     """
 
     method: WayToLearn
@@ -60,13 +60,13 @@ class Recipe:
     description: str = ""
     data: str = "mnist"
     seeds: int = 3
+    chosen: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("epochs", "batch_size", "seeds"):
             require_count(name, getattr(self, name))
         if not isinstance(self.shuffle, bool):
             raise InputError(f"shuffle must be True or False, not {self.shuffle!r}")
-        object.__setattr__(self, "augment", as_augment(self.augment))
 
     def but(self, **changes: Any) -> "Recipe":
         """A copy with some settings changed, whether they are the recipe's or its method's.
@@ -83,7 +83,7 @@ class Recipe:
         method: Any = changes.get("method", self.method)
         if not hasattr(method, "gradients"):
             raise InputError(f"{method!r} is not a way to learn; did you mean classify={method!r}?")
-        own, inner = ({field.name for field in fields(x)} for x in (self, method))
+        own, inner = ({each.name for each in fields(x)} - {"chosen"} for x in (self, method))
         for name, value in changes.items():
             require_choice("setting", name, sorted(own | inner))
             was = getattr(self if name in own else method, name)
@@ -91,7 +91,8 @@ class Recipe:
             if is_function and not callable(value) and name != "layer":  # That may be a list.
                 raise InputError(f"{name} must be a function, not {value!r}")
         method = replace(method, **{k: v for k, v in changes.items() if k not in own})
-        return replace(self, **{k: v for k, v in changes.items() if k in own} | {"method": method})
+        mine = {k: v for k, v in changes.items() if k in own} | {"method": method}
+        return replace(self, **mine, chosen=tuple(sorted({*self.chosen, *changes})))
 
     def but_inside(self, path: str, value: Any) -> "Recipe":
         name, _, part = path.partition(".")

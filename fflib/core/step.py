@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fflib.core.examples import Dataset
 from fflib.core.labels import Encoding, overlay
 from fflib.core.layers import Layer
 from fflib.core.model import LayerSetting, layer_makers
@@ -15,7 +16,6 @@ from fflib.core.network import Network
 from fflib.core.objectives import Objective, threshold_loss
 from fflib.core.optimisers import Momentum, Optimiser
 from fflib.core.plain import Engine
-from fflib.data.arrays import Dataset
 from fflib.errors import (
     InputError,
     as_widths,

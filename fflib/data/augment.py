@@ -44,6 +44,11 @@ def mirror(images: Tensor, generator: torch.Generator) -> Tensor:
     return like(images, batch.flip(3).where(swapped, batch))
 
 
+def flip_and_shift(images: Tensor, generator: torch.Generator) -> Tensor:
+    """The usual augmentation for photographs."""
+    return jitter(mirror(images, generator), generator)
+
+
 def uniform(images: Tensor, generator: torch.Generator, count: int) -> Tensor:
     """`count` rows of random numbers between -1 and 1, with a column for each image."""
     return images.new_empty(count, len(images)).uniform_(-1, 1, generator=generator)

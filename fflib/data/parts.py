@@ -1,53 +1,58 @@
-"""From the examples in a user's files to a data set, with the splits that they lack held out."""
+"""What every reader returns, and the reader of whatever is already in memory."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from fflib.data.arrays import Dataset, as_classes, as_dataset, as_labels, indices
-from fflib.data.legend import Legend, legend_of_rows
-from fflib.data.splits import every_seventh
-from fflib.data.values import require_size
+from fflib.core.examples import Split
+from fflib.data.columns import Columns, read_columns
+from fflib.data.torch_sets import folders_of, is_torch_set, read_torch_set
+from fflib.data.values import as_array, is_pandas
 from fflib.errors import InputError
 
 
-class Part(NamedTuple):
-    images: np.ndarray
-    labels: Any
-    columns: list[str]
+@dataclass
+class Part:
+    """Some examples as they were read: neither split nor scaled."""
 
-    def pick(self, places: np.ndarray) -> "Part":
-        return Part(self.images[places], [self.labels[i] for i in places], self.columns)
-
-
-def from_parts(parts: dict[str, Part], legend: Legend | None = None) -> Dataset:
-    """It empties `parts` as it goes, so that a large file is not in memory three times over."""
-    parts |= hold_out(parts.pop("train"), {"validation", "test"} - {*parts})
-    train = parts["train"]
-    if train.images.ndim != 2 or train.images.dtype.kind not in "biuf":
-        return as_dataset(**{name: part[:2] for name, part in parts.items()}, legend=legend)
-    legend = legend_of_rows(train.images, train.columns)
-    del train
-    scaled = {}
-    while parts:
-        name, (rows, labels, columns) = parts.popitem()
-        order = legend.order(columns) if columns != legend.columns else None
-        scaled[name] = legend.scaled(rows[:, order] if order else rows), labels
-    return as_dataset(**scaled, legend=legend)
+    values: np.ndarray
+    labels: Any = None
+    columns: list[str] = field(default_factory=list)  # their names, in lower case
+    categories: dict[str, list[str]] = field(default_factory=dict)  # the words, by column number
+    folders: dict[str, Any] = field(default_factory=dict)  # for each class folder, its label
+    notes: list[str] = field(default_factory=list)
+    label: str | None = None  # the label's column
 
 
-def hold_out(whole: Part, wanted: set[str]) -> dict[str, Part]:
-    if whole.images.ndim < 2 or not whole.images.size:
-        raise InputError(f"there must be an example to a row, not the shape {whole.images.shape}")
-    require_size(len(whole.images), whole.images[0].size)
-    labels = as_labels(whole.labels, len(whole.images), "train")
-    whole = whole._replace(labels=labels)
-    masks = every_seventh(indices(labels, as_classes(labels), "train").numpy())
-    if "test" in wanted and not masks["test"].any():
-        raise InputError("no label occurs twice; are the labels names or measurements?")
-    parts, left = {}, np.ones(len(labels), bool)
-    for name in wanted:
-        if masks[name].any():
-            parts[name], left = whole.pick(np.flatnonzero(masks[name])), left & ~masks[name]
-    # Files often come class by class. RandomState's order is the same in every release of NumPy.
-    return parts | {"train": whole.pick(np.random.RandomState(0).permutation(np.flatnonzero(left)))}
+def read_pair(examples: Any, like: Columns | None = None) -> Part:
+    if is_torch_set(examples) or isinstance(examples, Split):
+        return read_examples(examples)
+    if not isinstance(examples, tuple | list) or len(examples) != 2:
+        raise InputError("examples must be a pair (images, labels) or a torch data set")
+    return read_examples(examples[0], examples[1], like)
+
+
+def read_examples(examples: Any, labels: Any = None, like: Columns | None = None) -> Part:
+    """A table is read `like` the training table, if there was one."""
+    if is_torch_set(examples):
+        images, labels = read_torch_set(examples)
+        return Part(as_array(images, "images"), labels, folders=folders_of(examples))
+    if isinstance(examples, Split):
+        labels = examples.labels.numpy(force=True)
+        known = vars(examples.preprocessor)
+        return Part(
+            as_array(examples.images, "images"),
+            np.asarray(examples.classes)[labels] if examples.classes else labels,
+            **{name: known[name] for name in ("columns", "categories", "folders") if known},
+        )
+    if not is_pandas(examples):
+        values = as_array(examples, "images")
+        if values.dtype.kind not in "OU" or values.ndim not in (1, 2) or not values.size:
+            return Part(values, labels)
+        import pandas as pd  # These rows have words among their numbers.
+
+        examples = pd.DataFrame(np.atleast_2d(np.asarray(examples, object)))
+    frame = examples.to_frame().T if examples.ndim == 1 else examples
+    values, columns, categories, notes = read_columns(frame, like, labels)
+    return Part(values, labels, columns, categories, notes=notes)

@@ -1,29 +1,30 @@
 """The one place that decides what kind of data it has been given."""
 
-import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fflib.data.arrays import Dataset, as_dataset, unzip
+from fflib.core.classifier import Classifier
+from fflib.data.arrays import Dataset, as_dataset, assemble
+from fflib.data.columns import Columns
 from fflib.data.fashion import fashion_mnist
 from fflib.data.folders import inside, read_class_folders, subfolders
 from fflib.data.idx import has_idx, read_split
-from fflib.data.legend import Legend, folder_labels
 from fflib.data.npz import read_npz
 from fflib.data.pairs import pairs_of
-from fflib.data.parts import Part, from_parts
+from fflib.data.parts import Part, read_pair
 from fflib.data.splits import last_sixth, part_named
-from fflib.data.table import SAVE_AS, read_table
-from fflib.data.values import as_array, is_frame
-from fflib.errors import InputError, as_path
+from fflib.data.table_layout import NoLabel
+from fflib.data.values import is_pandas
+from fflib.errors import InputError, as_path, enough_memory
 
 BUNDLED = {"mnist": Path(__file__).parent / "mnist"}
 NAMED = {"mnist": lambda: BUNDLED["mnist"], "fashion-mnist": fashion_mnist}
 PAIRED = {"fashion-pairs": "fashion-mnist"}
-TABLES = (".csv", ".tsv", ".tab", ".txt", ".data")
+TABLES = (".csv", ".tsv", ".xlsx", ".tab", ".txt", ".data")
 NO_TABLE = "label names a column of a table, and this data is no table"
 
 
@@ -37,11 +38,11 @@ def dataset(
     """Load a data set.
 
     Args:
-        source: A name: "mnist", "fashion-mnist" or "fashion-pairs". Or a path: of a CSV or TSV
-            table, an .npz file, a folder of class folders, or a folder of IDX files. Or what is in
-            memory: a data frame, Keras' pair of pairs, a pair `(images, labels)`, a torch data set
-            or a `DataLoader`. The last three are all training examples. From the others, a fixed
-            part is held out for whichever of validation and test they lack.
+        source: A name: "mnist", "fashion-mnist" or "fashion-pairs". Or a path: of a table, an .npz
+            file, a folder of class folders, or a folder of IDX files. Or what is in memory: a data
+            frame, Keras' pair of pairs, a pair `(images, labels)`, a torch data set or a
+            `DataLoader`. The last three are all training examples. From the others, a fixed part
+            is held out for whichever of validation and test they lack.
         label: The name of the label's column in a table, or its number, counting from 1.
         validation: Held-out examples, in the same form as the source.
         test: Likewise.
@@ -52,35 +53,43 @@ def dataset(
             f"label names a column, and cannot be a {type(label).__name__}; "
             "give arrays as one pair, as in fflib.dataset((images, labels))"
         )
-    label = None if label is None else str(label)
-    if is_frame(source):
-        return from_files({"train": source, **held}, label)
-    path = None
-    if isinstance(source, str | os.PathLike) and source not in NAMED and source not in PAIRED:
-        path = as_path("data", source)
-        if not path.exists():
-            names = ", ".join([*NAMED, *PAIRED])
-            raise InputError(f"{str(source)!r} is neither a folder nor a file, nor one of {names}")
-        if not path.is_dir() or not has_idx(path):
-            paths = {name: as_path(name, each) for name, each in held.items()}
-            return from_files(parts_in(path) | paths, label)
+    if isinstance(source, Dataset) and not held and label is None:
+        return source
+    return load(source, label, held)
+
+
+@enough_memory()
+def load(
+    source: Any, label: str | int | None, held: dict[str, Any], model: Classifier | None = None
+) -> Dataset:
+    """For a model, the source is read as its training data was, and may lack some classes."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    path = None if name is None or source in NAMED or source in PAIRED else as_path("data", source)
+    if path and not path.exists():
+        names = ", ".join([*NAMED, *PAIRED])
+        raise InputError(f"{name!r} is neither a folder nor a file, nor one of {names}")
+    if is_pandas(source) or (path and not (path.is_dir() and has_idx(path))):
+        sources = parts_in(path) if path else {"train": source}
+        parts = read_parts(sources | held, None if label is None else str(label), model)
+        with naming(sources["train"]):
+            return replace(assemble(parts, True, model), name=name)
     if label is not None:
         raise InputError(NO_TABLE)
-    if is_pair_of_pairs(source):
-        pairs = {
-            name: unzip(x) for name, x in (dict(zip(["train", "test"], source)) | held).items()
-        }
-        parts = {name: Part(as_array(x, "images"), y, []) for name, (x, y) in pairs.items()}
-        return from_parts(parts)
-    if not isinstance(source, Dataset | str | os.PathLike):
-        return as_dataset(source, validation, test)
+    if name is None and not isinstance(source, Dataset):
+        keras = is_pair_of_pairs(source)
+        pairs = (dict(zip(["train", "test"], source)) if keras else {"train": source}) | held
+        parts = {"train": read_pair(pairs.pop("train"), columns_of(model))}
+        parts |= {part: read_pair(pair, parts["train"]) for part, pair in pairs.items()}
+        return assemble(parts, keras, model)
     if held:
         raise InputError("a name, a folder or a Dataset brings its own validation and test splits")
-    if isinstance(source, Dataset):
-        return source
     if source in PAIRED:
-        return pairs_of(dataset(PAIRED[str(source)]))
-    return from_idx(path or NAMED[str(source)]())
+        return replace(pairs_of(dataset(PAIRED[source])), name=name)
+    return replace(from_idx(path or NAMED[source]()), name=name)
+
+
+def columns_of(model: Any) -> Columns | None:
+    return model.preprocessor if model and vars(model.preprocessor) else None
 
 
 def is_pair_of_pairs(source: Any) -> bool:
@@ -111,10 +120,14 @@ def from_idx(folder: Path) -> Dataset:
         return as_dataset((images, labels), validation, test)
 
 
+def suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def parts_in(path: Path) -> dict[str, Path]:
     """A folder's train and test folders or tables. Anything else is all one part."""
     entries = inside(path) if path.is_dir() else []
-    entries = [each for each in entries if each.is_dir() or each.suffix.lower() in TABLES[:2]]
+    entries = [each for each in entries if each.is_dir() or suffix(each) in TABLES[:3]]
     # A folder of pictures of trains is a class. A split has class folders inside it.
     named = [x for x in entries if part_named(x.stem) and (x.is_file() or subfolders(x))]
     if any(each.is_dir() for each in named):
@@ -130,35 +143,39 @@ def parts_in(path: Path) -> dict[str, Path]:
     return {"train": path}
 
 
-def from_files(sources: dict[str, Any], label: str | None) -> Dataset:
-    """Each split's source is a class folder, a table, an .npz file or a data frame."""
-    legend, parts = None, dict[str, Part]()
-    if all(isinstance(each, Path) and each.is_dir() for each in sources.values()):
+def read_parts(
+    sources: dict[str, Any], label: str | None, model: Classifier | None
+) -> dict[str, Part]:
+    """Each source is a folder, a table, an .npz file or a frame. The first sets the pattern."""
+    parts, like, shape = dict[str, Part](), columns_of(model), model.shape if model else ()
+    usual = ((model and model.origin) or {}).get("label")
+    for name in sorted(sources, key=lambda name: name != "train"):
+        source = sources[name] if is_pandas(sources[name]) else as_path(name, sources[name])
+        with naming(source):
+            try:
+                found = read_source(source, label, usual, like, shape)
+            except NoLabel:
+                if name == "train":
+                    raise
+                parts["train"].notes.append(f"Left out, as it has no labels: the {name} table")
+                continue
+        parts |= found if name == "train" else {name: found.get(name, found["train"])}
+        like, usual = like or parts["train"], parts["train"].label
+        shape = shape or tuple(side for side in parts["train"].values.shape[1:] if side > 1)
+    return parts
+
+
+def read_source(
+    source: Any, label: str | None, usual: str | None, like: Columns | None, shape: Sequence[int]
+) -> dict[str, Part]:
+    if isinstance(source, Path) and source.is_dir():
         if label is not None:
             raise InputError(NO_TABLE)
-        pictures = read_class_folders(sources)
-        legend = Legend(folders=folder_labels(sorted({*pictures["train"][1]})))
-        for name, (images, names) in pictures.items():
-            parts[name] = Part(images, [legend.folders.get(each, each) for each in names], [])
-    else:
-        for name, source in sources.items():
-            with naming(source):
-                found = read_file(source, label)
-            parts |= found if name == "train" else {name: found.get(name, found["train"])}
-            del found  # so that `from_parts` can let go of it
-    with naming(sources["train"]):
-        return from_parts(parts, legend)
+        return {"train": read_class_folders(source, shape)}
+    if isinstance(source, Path) and suffix(source) == ".npz":
+        return {name: Part(x, y) for name, (x, y) in read_npz(source, label).items()}
+    if isinstance(source, Path) and suffix(source) not in TABLES:
+        raise InputError(f"the name ends in none of {', '.join(TABLES)} and .npz")
+    from fflib.data.table import read_table  # Only tables need pandas.
 
-
-def read_file(source: Any, label: str | None) -> dict[str, Part]:
-    if is_frame(source):
-        text = source.add_prefix("#").to_csv(index=False)  # Or names such as 0 would pass for data.
-        return {"train": Part(*read_table(io.StringIO(text, newline=""), len(text), label))}
-    path = as_path("each split", source)
-    if path.suffix.lower() == ".npz":
-        return {name: Part(x, y, []) for name, (x, y) in read_npz(path, label).items()}
-    if path.suffix.lower() not in TABLES:
-        kinds = "a CSV or TSV table or an .npz file"
-        raise InputError(f"the name is not that of {kinds}; if it is a spreadsheet, {SAVE_AS}")
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return {"train": Part(*read_table(file, path.stat().st_size, label))}
+    return {"train": read_table(source, label or usual, like)}

@@ -1,8 +1,8 @@
-"""Holding examples out fairly, and noticing splits that would mislead."""
+"""Holding examples out fairly."""
 
 import math
 import re
-import warnings
+from collections.abc import Collection
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor
 
 # No letter may touch the word, but for the x and y of names such as trainX.
 PART = re.compile("(?<![a-wz])(?:(train)(?:ing)?|(test)(?:ing)?|(val)(?:id|idation)?)(?![a-wz])")
+SEVENTHS = {"validation": 4, "test": 1}
 
 
 def part_named(name: str) -> str | None:
@@ -26,13 +27,31 @@ def place_in_class(labels: np.ndarray) -> np.ndarray:
     return places
 
 
-def every_seventh(labels: np.ndarray) -> dict[str, np.ndarray]:
-    """Two masks, each true for a seventh of every class, which is MNIST's share.
+def hashes(batch: Tensor) -> np.ndarray:
+    """A number for each example that follows from its values alone, on any machine."""
+    rows = batch.flatten(1)
+    # RandomState's stream is the same in every release of NumPy.
+    weights = np.random.RandomState(0).randint(2**63, size=rows.shape[1], dtype=np.uint64) * 2 + 1
+    # Adding 0 turns -0 into 0. Every gap gets the same bits.
+    pieces = ((x.float() + 0).nan_to_num(math.inf) for x in rows.split(1 + 10**6 // len(weights)))
+    mixed = np.concatenate([x.numpy(force=True).view(np.uint32) @ weights for x in pieces])
+    for _ in range(2):  # A sum of products is too regular to be cut by its remainder.
+        mixed = (mixed ^ mixed >> 32) * 0x2545F4914F6CDD1D
+    return (mixed >> 1).astype(np.int64)
 
-    Rows that are added to the end of a file move no earlier row to another split.
+
+def hold_out(batch: Tensor, labels: Tensor, wanted: Collection[str]) -> dict[str, Tensor]:
+    """The rows of each split. About a seventh go to each that is wanted, which is MNIST's share.
+
+    An example's content decides, so copies stay together, and no edit moves another example.
     """
-    turn = place_in_class(labels) % 7
-    return {"validation": turn == 4, "test": turn == 1}
+    keys, classes = hashes(batch), labels.numpy()
+    order = keys.argsort(kind="stable") if wanted else np.arange(len(keys))  # It mixes them.
+    masks = {name: keys % 7 == SEVENTHS[name] for name in wanted}
+    held = np.any([np.zeros(len(keys), bool), *masks.values()], axis=0)
+    held &= ~np.isin(keys, keys[~np.isin(classes, classes[~held])])  # Every class must be taught.
+    masks = {"train": ~held} | {name: mask & held for name, mask in masks.items()}
+    return {name: torch.from_numpy(order[mask[order]]) for name, mask in masks.items()}
 
 
 def last_sixth(labels: np.ndarray) -> np.ndarray:
@@ -58,23 +77,3 @@ def is_sorted(labels: np.ndarray, window: int) -> bool:
     expected = near * pairs(labels) / max(math.comb(len(labels), 2), 1)
     excess = pairs(windows * (labels.max() + 1) + labels) - expected
     return excess > max(0.3 * min(expected, near - expected), 5 * math.sqrt(expected))
-
-
-def warn_if_scaled_unlike(train: Tensor, held: Tensor, name: str) -> None:
-    """Speak up if a typical held-out example is unlike nearly every training example."""
-
-    def levels(x: Tensor) -> Tensor:
-        some = x[:: max(1, len(x) // 250)].flatten(1)
-        return torch.stack([some.amin(dim=1), some.mean(dim=1), some.amax(dim=1)])
-
-    ours, typical = levels(train), levels(held).median(dim=1).values
-    least, most = ours.quantile(0.05, dim=1), ours.quantile(0.95, dim=1)
-    margin = (most[2] - least[0]) / 4
-    if len(held) >= 5 and ((typical < least - margin) | (typical > most + margin)).any():
-        told = "from {0:.3g} to {2:.3g}, with a mean of {1:.3g}".format
-        warnings.warn(
-            f"the {name} split is scaled unlike the training split: a typical example runs "
-            f"{told(*typical)}, and in training {told(*ours.median(dim=1).values)}; "
-            "prepare both in the same way",
-            stacklevel=2,
-        )

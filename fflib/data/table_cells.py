@@ -1,71 +1,70 @@
-"""Numbers and labels, as spreadsheets write them."""
+"""Numbers, gaps and labels, as spreadsheets write them."""
 
+import math
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+import zlib
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from fflib.errors import InputError
 
-OTHER_MARK = {".": ",", ",": "."}
-GROUPED = {
-    decimal: re.compile(rf"[+-]?[1-9]\d?\d?([{other} '’\xa0\u202f]\d\d\d)+([{decimal}]\d*)?")
-    for decimal, other in OTHER_MARK.items()
+GAPS = ("", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "NULL", "null", "?", "-", "<NA>")
+WORDS = dict.fromkeys(map(str.lower, GAPS), math.nan) | {"true": 1.0, "false": 0.0}
+NUMBER = {
+    decimal: re.compile(
+        rf"[+-]?([1-9]\d?\d?([{other} '’\xa0\u202f]\d\d\d)+|\d+|(?=[{decimal}]\d))"
+        rf"([{decimal}]\d*)?(e[+-]?\d+)?",
+        re.ASCII,
+    )
+    for decimal, other in (".,", ",.")
 }
-TRUTH = {"true": 1.0, "false": 0.0}
-LARGEST = 3.4e38  # in float32
 NUMERAL = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+(e[+-]\d+)?)?")
 
 
 def number(decimal: str, cell: str) -> float | None:
-    """The cell's value under this decimal mark, or None if it has no finite one."""
-    try:
-        value = float(cell if decimal == "." else cell.replace(".", "?").replace(",", "."))
-    except ValueError:
-        text = cell.strip()
-        if not GROUPED[decimal].fullmatch(text):
-            return TRUTH.get(text.lower())
-        value = float(re.sub(rf"[^-\d{decimal}]", "", text).replace(",", "."))
-    return value if abs(value) < LARGEST else None
-
-
-def numbers(decimal: str, cells: Sequence[str]) -> Sequence[float | None]:
-    """`number` for a whole row. Most rows are plain, and this is several times quicker for them."""
-    if decimal == ".":
-        with suppress(ValueError):
-            values = list(map(float, cells))
-            if abs(sum(values)) < LARGEST:
-                return values
-    return [number(decimal, cell) for cell in cells]
+    """The cell's value under this decimal mark: NaN for a gap, and None for a word."""
+    text = cell.strip().lower().replace("−", "-")
+    if not NUMBER[decimal].fullmatch(text):
+        return WORDS.get(text)
+    return float(re.sub(rf"[^-e\d{decimal}]", "", text).replace(",", "."))
 
 
 def is_number(cell: str) -> bool:
-    return cell.isdigit() or any(number(decimal, cell) is not None for decimal in OTHER_MARK)
+    return any(x is not None and x == x for x in (number(".", cell), number(",", cell)))
 
 
-def decimal_mark(columns: dict[str, Sequence[str]], separator: str) -> str:
+def code(word: str) -> float:
+    """The number that stands for a category in any table. float32 holds it exactly."""
+    value = number(".", word)
+    return zlib.crc32(word.encode(errors="replace")) % 2**24 if value is None else value
+
+
+def decimal_mark(columns: dict[Any, Collection[str]], separator: str) -> str | None:
     """The mark that fits more of these cells. 1,5 fits only the comma, and 1,500 fits both."""
-    votes, doubtful = 0, []
+    votes, either = 0, {}
     for name, cells in columns.items():
-        marked = [cell for cell in cells if "," in cell or "." in cell]
-        for cell in marked:
+        for cell in (cell for cell in cells if "," in cell or "." in cell):
             point, comma = (number(decimal, cell) is not None for decimal in ".,")
             votes += comma - point
-            # Thousands would not have their mark in every cell, unless by chance.
-            if point and comma and ("," in cell or len(marked) < len(cells)):
-                doubtful.append((name, cell))
-    if not votes and doubtful and separator != ",":
-        name, cell = doubtful[0]
-        raise InputError(
-            f"{name} has {cell!r}, whose mark may be decimal or may separate thousands; save the "
-            "table with no thousands separators, or with another number of decimal places"
-        )
-    marks = any("." in cell for cells in columns.values() for cell in cells)
-    return "," if votes > 0 or (separator == ";" and not marks) else "."
+            if point and comma:
+                either[name] = cell
+    if votes or separator == ",":
+        return "," if votes > 0 else "."
+    for name, cell in either.items():
+        # 1.250 may be over a thousand beside 987, but hardly beside 7, and never beside 1300.
+        longest = max((len(x) for x in columns[name] if x.isdigit()), default=0)
+        if "," in cell or longest == 3:
+            raise InputError(
+                f"column {name!r} has {cell!r}, whose mark may be decimal or may separate "
+                "thousands; save the table with no thousands separators, or with another number "
+                "of decimal places"
+            )
+    return "." if either else None
 
 
 def typed_labels(texts: Sequence[str], decimal: str) -> list[Any]:
     """Whole numbers if all are written as such. Otherwise text, so that 01 and NA stay so."""
-    values = [number(decimal, text) if NUMERAL.fullmatch(text) else None for text in texts]
+    plain = [text.replace("−", "-") for text in texts]
+    values = [number(decimal, text) if NUMERAL.fullmatch(text) else None for text in plain]
     whole = [int(value) for value in values if value is not None and value.is_integer()]
     return list(whole if len(whole) == len(texts) else texts)

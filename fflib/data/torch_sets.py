@@ -1,14 +1,13 @@
 """A torch data set or a `DataLoader`, read once into memory."""
 
-import warnings
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, IterableDataset, Subset
 
-from fflib.data.legend import folder_labels
 from fflib.data.values import as_array, require_size
 from fflib.errors import InputError
 
@@ -22,6 +21,12 @@ def innermost(source: Any) -> list[Any]:
     if isinstance(source, ConcatDataset):
         return [each for part in source.datasets for each in innermost(part)]
     return innermost(source.dataset) if isinstance(source, Subset | DataLoader) else [source]
+
+
+def folder_labels(names: Collection[str]) -> dict[str, Any]:
+    """Folders named 1, 2 and 10 stand for those numbers. Other names, such as 01, stay text."""
+    numbers = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", name) for name in names)
+    return {name: int(name) if numbers else name for name in names}
 
 
 def folder_numbers(source: Any) -> dict[str, int]:
@@ -69,18 +74,17 @@ def read_torch_set(source: Any) -> tuple[list[np.ndarray], list[Any]]:
     relabel: Any = {number: folders[name] for name, number in folder_numbers(source).items()}
     images, labels = [], []
     with torch.random.fork_rng([]):  # A loader that shuffles gives the same order every time.
+        if any(map(is_random, innermost(source))):
+            raise InputError(
+                "this data set's transform is random, and would be drawn only once; move its "
+                "random steps to fflib.train(..., augment=transform), which draws in each epoch"
+            )
         torch.default_generator.manual_seed(0)
         for image, label in items(source, length):
             label = label.tolist() if torch.is_tensor(label) else label
             images.append(as_array(image, "images"))
             labels.append(relabel.get(label, label) if relabel else label)
             require_size(max(promised, len(images)), images[-1].size)
-        if any(map(is_random, innermost(source))):
-            warnings.warn(
-                "this data set's transform is random, and is drawn only once; to draw it afresh "
-                "in each epoch, move its random steps to fflib.train(..., augment=transform)",
-                stacklevel=2,
-            )
     return images, labels
 
 

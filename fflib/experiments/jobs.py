@@ -16,7 +16,8 @@ from fflib.disk import write_atomically
 from fflib.errors import InputError
 from fflib.experiments import records
 from fflib.experiments.provenance import provenance
-from fflib.runs.run import MODEL, Run, evaluate
+from fflib.runs.evaluation import evaluate
+from fflib.runs.run import MODEL, Run
 from fflib.runs.workers import Job, dask_client
 
 

@@ -13,8 +13,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from fflib.core.classifier import Classifier
 from fflib.data.folders import at_size
-from fflib.data.picture_files import open_picture, plain_pixels
+from fflib.data.picture_files import open_picture, upright
 from fflib.errors import HealthWarning, InputError
+from fflib.photos.tones import plain_pixels
 from fflib.runs.models import pretrained
 
 DIGITS = list("0123456789")
@@ -47,16 +48,12 @@ def predict(picture: str | Path | Image.Image, model: Classifier | None = None) 
     if not isinstance(model, Classifier | None):
         raise InputError(f"expected a model, as from fflib.load, not {type(model).__name__}")
     model = pretrained("handwriting") if model is None else model
-    if not (takes_framed(model) or model.legend.folders):
+    if not (takes_framed(model) or of_folders(model)):
         raise InputError(f"this model reads images of shape {model.shape}, not (28, 28)")
     name = "the picture" if isinstance(picture, Image.Image) else picture
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="PIL")  # of damaged metadata, and of size
-            if isinstance(picture, Image.Image):
-                pixels = plain_pixels(picture)
-            else:
-                pixels = open_picture(Path(picture).expanduser())
+        is_open = isinstance(picture, Image.Image)
+        pixels = upright(picture) if is_open else open_picture(Path(picture).expanduser())  # type: ignore[arg-type]
         reading, doubts = (read_number if knows_digits(model) else read_whole)(pixels, model)
     except InputError as error:
         raise InputError(f"{name} {error}") from None
@@ -69,7 +66,7 @@ def read_number(picture: Image.Image, model: Classifier) -> tuple[Reading, list[
     """The reading of a row of digits, and any reasons to doubt it."""
     from fflib.photos.picture import find_number  # Only this needs SciPy, which is slow to import.
 
-    images, widths, more = find_number(picture)
+    images, widths, more = find_number(plain_pixels(picture))
     scores = framed_scores(model, images)
     labels = [model.classes[best] for best in scores.argmax(axis=1)]
     # Two digits that touch are wider than most single ones, and unlike any that the model knows.
@@ -84,15 +81,19 @@ def read_whole(picture: Image.Image, model: Classifier) -> tuple[Reading, list[s
     """The reading of a model of other things than digits, whose picture must stay in one piece."""
     from fflib.photos.picture import as_mnist
 
-    if model.legend.folders:  # It learned from whole pictures, scaled to its size.
+    if of_folders(model):  # It learned from whole pictures, scaled to its size.
         *channels, rows, columns = model.shape
-        pixels = at_size(picture.convert("RGB" if channels else "L"), (columns, rows)) / 255
+        pixels = at_size(picture, (columns, rows), grey=not channels)
         [scores] = model.scores(torch.from_numpy(pixels).float().expand(1, *model.shape)).numpy()
         image = pixels.mean(axis=0)
     else:
-        image = as_mnist(picture)
+        image = as_mnist(plain_pixels(picture))
         [scores] = framed_scores(model, image[None])
     return Reading(model.classes[scores.argmax()], scores.tolist(), image), []
+
+
+def of_folders(model: Classifier) -> bool:
+    return bool(getattr(model.preprocessor, "folders", None))
 
 
 def takes_framed(model: Classifier) -> bool:

@@ -1,9 +1,11 @@
 """Finding a recipe by its name. Each is entered here by its module of `fflib.studies`."""
 
+from dataclasses import replace
 from typing import Any
 
 from fflib.core.classifier import Classifier
 from fflib.core.recipe import Recipe
+from fflib.data.transforms import as_augment
 from fflib.errors import InputError, require_choice
 
 RECIPES: dict[str, Recipe] = {}
@@ -11,7 +13,7 @@ RECIPES: dict[str, Recipe] = {}
 
 def recipes() -> list[Recipe]:
     """Every named recipe."""
-    return list(RECIPES.values())
+    return list(map(recipe, RECIPES))
 
 
 def recipe(name: str | Recipe, /, **changes: Any) -> Recipe:
@@ -20,5 +22,6 @@ def recipe(name: str | Recipe, /, **changes: Any) -> Recipe:
         raise InputError("to train on from a model, call fflib.train(recipe, model=model)")
     if not isinstance(name, Recipe):
         require_choice("recipe", name, list(RECIPES))
-        name = RECIPES[name]
-    return name.but(**changes)
+        name = replace(RECIPES[name], chosen=())
+    changed = name.but(**changes)
+    return replace(changed, augment=as_augment(changed.augment))

@@ -15,7 +15,7 @@ from torch import Tensor
 from fflib.disk import write_atomically
 from fflib.errors import InputError
 
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 8_000_000_000  # room for the largest network, with Adam's two moments
 
 

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
-from fflib.core.inputs import Inputs, spread_out
 from fflib.core.labels import overlay
 from fflib.core.layers import Layer, Response
 from fflib.core.loop import Learner
@@ -20,8 +19,9 @@ from fflib.core.model import GoodnessModel
 from fflib.core.objectives import SoftThreshold, threshold_loss
 from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset, Split
-from fflib.data.splits import is_sorted
+from fflib.data.inputs import spread_out
 from fflib.errors import warn_of
+from fflib.runs.adapting import erased
 from fflib.runs.trial import is_own, try_negatives
 
 DEAD = 0.95  # A layer is dead if this share of its units answer alike to every example.
@@ -39,12 +39,11 @@ def setting(name: str, value: str) -> str:
 
 
 def before_training(recipe: Recipe, data: Dataset, model: Classifier) -> Iterator[str | None]:
-    yield sorted_by_class(recipe, data.train.labels)
-    encoding = getattr(recipe.method, "encoding", None)
-    if encoding is overlay and model.inputs:
-        yield erased_ink(data, model.inputs)
-    if encoding is not None and model.inputs:
-        yield bright_paper(model.inputs)
+    if getattr(recipe.method, "encoding", None) is overlay and (inked := erased(data)):
+        yield (
+            f"the label overlay erases ink in {inked} of {len(data.train.labels)} images; to lose "
+            f"nothing, pass {setting('encoding', 'fflib.beside')}"
+        )
     yield threshold_out_of_reach(recipe.method, data, model)
     examples = min(recipe.batch_size, len(data.train.labels))
     device = next(model.parameters()).device
@@ -52,46 +51,12 @@ def before_training(recipe: Recipe, data: Dataset, model: Classifier) -> Iterato
         yield f"about {true:.0%} of the labels from negatives are true; it should give wrong ones"
 
 
-def sorted_by_class(recipe: Recipe, labels: Tensor) -> str | None:
-    if recipe.shuffle or not is_sorted(labels.numpy(force=True), max(recipe.batch_size, 20)):
-        return None
-    return f"the examples are sorted by class, or nearly; pass {setting('shuffle', 'True')}"
-
-
-def erased_ink(data: Dataset, inputs: Inputs) -> str | None:
-    flat, classes = data.train.images.flatten(1), len(data.classes)
-    ink = (flat[:, :classes] - (inputs.background or 0)).abs()
-    if not (inked := int(ink.any(dim=1).sum())):
-        return None
-    if inputs.background is not None:
-        # A picture can spare the tip of a shape that goes on below, as in Fashion-MNIST.
-        below = (flat[:, data.shape[-1] :][:, :classes] - inputs.background).abs()
-        marks = (ink[:, : below.shape[1]] - below > (inputs.high - inputs.low) / 2).any(dim=1)
-        variance = spread_out(flat).var(dim=0)
-        if marks.float().mean() < 0.005 and variance[:classes].sum() < 0.01 * variance.sum():
-            return None
-    return (
-        f"the label overlay erases ink in {inked} of {len(flat)} images; to lose nothing, pass "
-        + setting("encoding", "fflib.beside")
-    )
-
-
-def bright_paper(inputs: Inputs) -> str | None:
-    """Paper that is not at 0 makes up most of each input's length, and so drowns the label."""
-    paper, span = inputs.background, inputs.high - inputs.low
-    if paper is None or abs(paper) <= min(span / 4, 1 / 3):
-        return None
-    remedy = "scale them to 0-1" if inputs.light_on_dark else "make the ink light on dark"
-    return (
-        f"these images have a background of {paper:.3g}, which drowns the label and the ink; "
-        f"{remedy} with the background at 0, or use a recipe that centres them, such as sprint"
-    )
-
-
 def sample(split: Split) -> Split:
-    some = Split(*map(spread_out, split))
-    vars(some).update(vars(split))
-    return some
+    return split._replace(images=spread_out(split.images), labels=spread_out(split.labels))
+
+
+def prepared(model: Classifier, split: Split) -> Split:
+    return Split(model.prepare(split), model.preprocessor.targets(split, model.classes))
 
 
 @torch.no_grad()
@@ -120,7 +85,7 @@ def threshold_out_of_reach(method: Any, data: Dataset, model: Classifier) -> str
 def after_training(learner: Learner, data: Dataset, validation_error: Any) -> Iterator[str]:
     """`validation_error` is the last epoch's, by the model's cheapest method, or None."""
     model, recipe = learner.model, learner.plan
-    if dead := dead_layer(model, data.train):
+    if dead := dead_layer(model, prepared(model, sample(data.train))):
         yield f"{dead}; {cause_of_death(recipe.method, model)}"
         return
     steps = steps_of(recipe, data)
@@ -136,8 +101,7 @@ def after_training(learner: Learner, data: Dataset, validation_error: Any) -> It
         causes = f"{steps} steps are too few" if steps < 300 else "the learning rate is unsuitable"
         yield (
             f"the {name} error of {error:.0f}% is near chance, which is {chance(split.labels):.0f}%"
-            f"; perhaps {causes}, the inputs are not scaled to about 0-1, or the labels do not "
-            "match them"
+            f"; perhaps {causes}, or the labels do not match the inputs"
         )
 
 
@@ -183,13 +147,4 @@ def after_sweep(errors: Sequence[Any], recipes: Sequence[Recipe], data: Dataset)
         yield (
             "every run of this sweep ended near chance; train one of them alone, and it will name "
             "the likely cause"
-        )
-
-
-def after_guessing_data(error: float, labels: Tensor) -> Iterator[str]:
-    """For a model that was tested on MNIST only because its file names no data."""
-    if error > chance(labels) / 2:
-        yield (
-            "this is the error on MNIST, and the model may have been trained on something else; "
-            "name its data with data=, or --data"
         )

@@ -8,19 +8,17 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier, require_model
-from fflib.core.inputs import Inputs
 from fflib.core.labels import beside, class_patterns, loud, overlay
 from fflib.core.layers import Layer
 from fflib.core.model import LayerSetting
 from fflib.core.recipe import describe
-from fflib.data.legend import Legend
 from fflib.errors import InputError, as_path, require_choice
 from fflib.runs.files import read_tensors, write_tensors
+from fflib.runs.migration import preprocessor_in
 from fflib.runs.trial import is_own
 
 ENCODINGS = {each.__name__: each for each in [overlay, beside, loud, class_patterns]}
 SHIPPED = Path(__file__).parent.parent / "models"
-MNIST = Inputs(low=0.0, high=1.0, faintest=254 / 255, boldest=1.0, background=0.0)
 
 
 def kinds(base: type[Classifier] = Classifier) -> dict[str, Callable[..., Classifier]]:
@@ -48,8 +46,8 @@ def pack(model: Classifier) -> tuple[dict[str, Any], dict[str, Tensor]]:
     if encoding is not None and encoding not in ENCODINGS.values():
         arguments["encoding"] = f"own:{arguments['encoding']}"  # Never mistaken for one of ours.
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
-    past = {"inputs": model.inputs and model.inputs._asdict(), "origin": model.origin}
-    past["legend"] = vars(model.legend)
+    tensors |= {f"hashes/{name}": hashes for name, hashes in (model.hashes or {}).items()}
+    past = {"preprocessor": vars(model.preprocessor), "origin": model.origin}
     return {"kind": type(model).__name__, "arguments": arguments, **past}, tensors
 
 
@@ -101,9 +99,8 @@ def load(
         if names and (given := own_layers(model)) != names:
             raise InputError(f"{path} has layers of {spell(names)}, not {spell(given)}")
         model.load_state_dict(weights, assign=layer is None)
-        model.inputs = Inputs(**header["inputs"]) if header.get("inputs") else None
-        model.origin = header.get("origin")
-        model.legend = Legend(**header.get("legend", {}))
+        model.preprocessor, model.origin = preprocessor_in(header), header.get("origin")
+        model.hashes = section(tensors, "hashes/") or None
     except (RuntimeError, TypeError):
         raise InputError(f"the weights in {path} do not fit the model that it describes") from None
     return model.eval()
@@ -125,6 +122,4 @@ def layers_for(path: str | Path, names: Any, layer: LayerSetting | None) -> Laye
 def pretrained(name: str = "thesis") -> Classifier:
     """A model that ships with the package: the first seed of that recipe's record."""
     require_choice("shipped model", name, sorted(p.stem for p in SHIPPED.glob("*.safetensors")))
-    model = load(SHIPPED / f"{name}.safetensors")
-    model.inputs = model.inputs or MNIST  # The first two files are older than that entry.
-    return model
+    return load(SHIPPED / f"{name}.safetensors")

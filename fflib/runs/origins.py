@@ -1,72 +1,67 @@
 """Which data a model was trained on, so that it can be tested or trained further on the same."""
 
-import os
 from typing import Any
 
+import torch
+from torch import Tensor
+
 from fflib.core.classifier import Classifier
-from fflib.core.inputs import spread_out
-from fflib.core.recipe import Recipe
 from fflib.data import fashion
-from fflib.data.arrays import Dataset, under
-from fflib.data.sources import NAMED, PAIRED, dataset
+from fflib.data.arrays import Dataset, Split
+from fflib.data.sources import NAMED, PAIRED, dataset, load
+from fflib.data.splits import hashes
 from fflib.errors import InputError, as_path
-from fflib.runs import health
-from fflib.runs.files import checksum
+from fflib.runs.migration import split_by_position, trained_on
+
+NAME_IT = "name the data with data=, or --data"
 
 
-def sample_checksum(data: Dataset) -> str:
-    """Of a few training examples: enough to know a data set again, and quick."""
-    some = {name: spread_out(x, 50).numpy() for name, x in data.train._asdict().items()}
-    return checksum(str(data.classes), some)[:12]
+def data_for(model: Classifier, source: Any = None, label: str | None = None) -> Dataset:
+    """Some data, read as the model's own was. By default, it is the model's own."""
+    origin = model.origin or {}
+    own = source is None or (isinstance(source, str) and source == origin.get("name"))
+    if source is None:
+        source = origin.get("name") or loaded_beforehand(model)
+        if (
+            isinstance(source, str)
+            and not is_named(source)
+            and not as_path("data", source).exists()
+        ):
+            raise InputError(f"this model was trained on {source}, which has moved; {NAME_IT}")
+    data = source if isinstance(source, Dataset) else load(source, label, {}, model)
+    if model.hashes is None and "checksum" in origin and data.rows:  # It cannot tell row by row.
+        if trained_on(model, old := split_by_position(data)):
+            return old
+        if own:
+            raise InputError(
+                f"{source} has changed, and this model's file does not say which of its examples "
+                "were trained on; give it new examples, under another name"
+            )
+    return data
 
 
-def data_to_train_on(
-    recipe: Recipe, source: Any, label: str | None, model: Classifier | None
-) -> tuple[Dataset, dict[str, Any] | None]:
-    """The data, and what the model's file will say of it. A path stays as it was typed."""
-    if source is None and model is not None and (known := training_data(model)):
-        data, origin = known[1], model.origin
-    else:
-        source = recipe.data if source is None else source
-        name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        data = dataset(source, label)
-        origin = {"name": name, "label": label, "checksum": sample_checksum(data)}
-    return data if model is None else under(model.legend, data), origin
-
-
-def training_data(model: Classifier) -> tuple[str, Dataset] | None:
-    """The name of the data that a model was trained on, and that data; or None if it is unknown."""
-    if not (origin := model.origin):
-        return None
-    if (name := origin["name"]) is None:  # It may be a named data set that was loaded beforehand.
+def loaded_beforehand(model: Classifier) -> Dataset:
+    """Format 2 did not note the name of a data set that was passed as a `Dataset`."""
+    if "checksum" in (model.origin or {}):
         for name in ["mnist", *(["fashion-mnist", *PAIRED] if fashion.on_disk() else [])]:
-            if sample_checksum(data := dataset(name)) == origin["checksum"]:
-                return name, data
-        return None
-    if name in NAMED or name in PAIRED:
-        return name, dataset(name)
-    if as_path("data", name).exists():
-        data = dataset(name, origin["label"])
-        if sample_checksum(data) == origin["checksum"]:
-            return name, data
-    raise InputError(
-        f"this model was trained on {name}, which has moved or changed; name the data with data=, "
-        "or --data"
-    )
+            if (data := dataset(name)).shape == model.shape and trained_on(model, data):
+                return data
+    raise InputError(f"this model's training data has no name or path; {NAME_IT}")
 
 
-def data_for(model: Classifier) -> tuple[str, Dataset]:
-    """The data that a model was trained on, and its name. If that is not known, it is MNIST."""
-    if known := training_data(model):
-        return known
-    mnist = dataset("mnist")
-    assert mnist.validation is not None
-    some = health.sample(mnist.validation)
-    try:
-        error = model.error(some, model.methods[0])
-    except InputError:
-        raise InputError(
-            "this model was not trained on MNIST; name its data with data=, or --data"
-        ) from None
-    health.warn(health.after_guessing_data(error, some.labels))
-    return "mnist", mnist
+def is_named(name: str | None) -> bool:
+    return name in NAMED or name in PAIRED
+
+
+def hashes_for(model: Classifier, split: Split) -> Tensor:
+    """In the model's order of columns, and whatever the split came in."""
+    return torch.from_numpy(hashes(model.preprocessor.read(split, model.shape)))
+
+
+def seen_by(model: Classifier, data: Dataset, earlier: Classifier | None) -> dict[str, Tensor]:
+    """What a model is trained and validated on, with what the one that it starts from was."""
+    seen = dict((earlier and earlier.hashes) or {})
+    for name in data.splits.keys() - {"test"}:
+        now = hashes_for(model, data.splits[name])
+        seen[name] = torch.cat([seen.get(name, now[:0]), now]).unique()
+    return seen

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,21 @@ import torch
 from tqdm import tqdm
 
 from fflib.core.classifier import Classifier, require_model
-from fflib.core.inputs import Inputs
 from fflib.core.labels import beside, overlay
 from fflib.core.loop import Learner, random_stream
 from fflib.core.recipe import Recipe
+from fflib.data.arrays import Dataset, Split
+from fflib.data.inputs import Inputs
+from fflib.data.preprocessor import Fitted
 from fflib.data.sources import dataset
 from fflib.engine import choose_device, choose_engine
 from fflib.errors import InputError, as_path, enough_memory, require_count, require_room
-from fflib.runs import catalogue, further, health
+from fflib.runs import catalogue, further, health, migration
+from fflib.runs.adapting import adaptations
 from fflib.runs.checkpoints import restore_checkpoint, save_checkpoint
-from fflib.runs.files import checksum
+from fflib.runs.files import checksum, read_tensors
 from fflib.runs.models import save
-from fflib.runs.origins import data_for, data_to_train_on
+from fflib.runs.origins import data_for, seen_by
 from fflib.runs.signatures import signature, steady
 from fflib.runs.trial import rates_of, refuse_schedulers, try_layers
 
@@ -61,6 +65,7 @@ class Run:
         changes: Settings of the recipe to change, such as `epochs=3`.
 
     Attributes:
+        adapted: The settings that were changed to suit the data. Those that you chose never are.
         model: The model, as far as it has been trained.
         history: For each epoch: `epoch`, the mean `costs`, `validation_error` by the model's
             cheapest method, and the `seconds` since the first step.
@@ -89,28 +94,33 @@ class Run:
             require_model(model)
             self.recipe = self.recipe.but(**further.settings_of(model, self.recipe, changes))
         self._signature = signature(self.recipe)  # Before any of the reader's functions has run.
-        self.data, origin = data_to_train_on(self.recipe, data, label, model)
-        legend = self.data.train.legend
-        if legend.centre and getattr(self.recipe.method, "encoding", None) is overlay:
-            self.recipe = self.recipe.but(encoding=beside)  # Features have no border to write on.
-        require_room(self.data.shape, getattr(self.recipe.method, "widths", ()))
+        self._out = None if out is None else as_path("out", out)
+        origin, preprocessor = self._take(data, label, model, resume)
+        inputs = Dataset(self.data.classes, self._train)  # as the network sees them
+        if "split" not in origin:  # Formats 1 and 2 adapted nothing else.
+            tabled = preprocessor.of_features and self.recipe.settings["method"].get("encoding")
+            self.adapted = {"encoding": beside} if tabled == overlay.__name__ else {}
+        elif self.data.name == self.recipe.data:
+            self.adapted = {}
+        else:
+            self.adapted = adaptations(self.recipe, inputs, preprocessor.of_features)
+        self.recipe = replace(self.recipe.but(**self.adapted), chosen=self.recipe.chosen)
+        require_room(inputs.shape, getattr(self.recipe.method, "widths", ()))
         with seeded(self.seed, 0, self.device):
-            self.model = self.recipe.method.build(self.data, random_stream(seed, 0)).eval()
-            self.model.inputs, self.model.origin = Inputs.of(self.data.train.images), origin
-            self.model.legend = legend
+            self.model = self.recipe.method.build(inputs, random_stream(seed, 0)).eval()
+            self.model.preprocessor, self.model.origin = preprocessor, origin
             try_layers(self.model, getattr(self.recipe.method, "peer", 0))
             if model is not None:
                 further.copy_weights(model, self.model)
-                health.warn([model.inputs and model.inputs.mismatch(self.data.train.images)])
+            self.model.hashes = seen_by(self.model, self.data, model)
             self._learner = Learner(self.recipe, self.model.to(self.device), operations, seed)
             self._rates = rates_of(self._learner.optimisers)
             refuse_schedulers(self._learner.optimisers, self._rates)
-            health.warn(health.before_training(self.recipe, self.data, self.model))
+            health.warn(health.before_training(self.recipe, inputs, self.model))
         self.history: list[dict[str, Any]] = []
-        self._out = None if out is None else as_path("out", out)
         self._mid_epoch = False
         if self._out:
-            examples = {name: x.numpy() for name, x in self.data.train._asdict().items()}
+            examples = {name: x.numpy() for name, x in self._train._asdict().items()}
             data_sum = checksum(str(self.data.classes), examples)[:12]
             run: dict[str, Any] = {"seed": self.seed, "engine": engine, "data": data_sum}
             run["starting model"] = model and further.weights_checksum(model)
@@ -118,6 +128,28 @@ class Run:
             self._open(self._out, resume)
         elif resume:
             raise InputError("to resume, name the run's folder with out")
+
+    def _take(
+        self, source: Any, label: str | None, model: Classifier | None, resume: bool
+    ) -> tuple[dict[str, Any], Fitted]:
+        """Read the data and transform the training split. Return the origin and preprocessor."""
+        if source is None and not (model and model.origin):
+            source = self.recipe.data
+        data = dataset(source, label) if model is None else data_for(model, source, label)
+        fitted = (model or data.train).preprocessor
+        origin = {"name": data.name, "label": data.label, "split": "by content"}
+        if resume and self._out and (self._out / CHECKPOINT).is_file():
+            header = read_tensors(self._out / CHECKPOINT)[0]
+            if migration.is_old(header.get("origin")):
+                data, fitted = migration.split_by_position(data), migration.preprocessor_in(header)
+                del origin["split"]
+        if not isinstance(fitted, Fitted):  # A data set that was built by hand is used as it is.
+            fitted = Fitted(inputs=Inputs.of(data.train.images))
+        batch = fitted.read(data.train, model.shape if model else data.shape)
+        if model is not None:
+            fitted.warn_if_unlike(batch)
+        self.data, self._train = data, Split(fitted.transform(batch).float(), data.train.labels)
+        return origin, fitted
 
     def _open(self, out: Path, resume: bool) -> None:
         if resume and (out / CHECKPOINT).exists():
@@ -148,7 +180,7 @@ class Run:
                 "this run stopped inside an epoch; make a new one, and resume if it had a folder"
             )
         learner, validation = self._learner, self.data.validation
-        images, labels = (x.to(self.device) for x in self.data.train)
+        images, labels = (x.to(self.device) for x in self._train)
         start = time.perf_counter() - self.train_seconds
         self._mid_epoch = True
         while learner.epoch < self.recipe.epochs:
@@ -187,7 +219,10 @@ def train(recipe: str | Recipe, data: Any = None, *, progress: bool = True, **op
 
     The progress bar shows only on a terminal.
     """
-    run = Run(recipe, data, **options)
+    return finish(Run(recipe, data, **options), progress)
+
+
+def finish(run: Run, progress: bool = True) -> Run:
     done, hide = len(run.history), None if progress else True
     with tqdm(total=run.recipe.epochs, initial=done, unit="epoch", disable=hide) as bar:
         for entry in run:
@@ -195,22 +230,3 @@ def train(recipe: str | Recipe, data: Any = None, *, progress: bool = True, **op
                 bar.set_postfix_str(f"validation error {entry['validation_error']:.2f}%", False)
             bar.update()
     return run
-
-
-@enough_memory()
-def evaluate(model: Classifier, data: Any = None) -> dict[str, Any]:
-    """Error rates in percent, computed in full precision.
-
-    `errors[method][split]` has every method on the validation and the test split, and
-    `test_error` is that of the model's own method. By default the data is the named data set or
-    the file that the model was trained on. If there was none, it is MNIST.
-    """
-    require_model(model)
-    data = data_for(model)[1] if data is None else dataset(data)
-    if not data.held_out:
-        raise InputError("this data set has no validation or test split to evaluate on")
-    errors = {
-        method: {name: model.error(split, method) for name, split in data.held_out.items()}
-        for method in model.methods
-    }
-    return {"test_error": errors[model.classify].get("test"), "errors": errors}

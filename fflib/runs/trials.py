@@ -57,10 +57,12 @@ def behaviour(recipe: Recipe, data: Dataset) -> list[float]:
 
     Settings know a function by its name alone. This notices when its body has been edited.
     """
-    model = Run(recipe, data, device="cpu").model
+    run = Run(recipe, data, device="cpu")
+    recipe, model = run.recipe, run.model
     before = copy.deepcopy(list(model.parameters()))
     # Spread over the data, in case it is sorted, and at a gain that no schedule has set to zero.
-    some = [x[:: max(1, len(x) // 64)][:64] for x in data.train]
+    images, labels = (x[:: max(1, len(x) // 64)][:64] for x in data.train)
+    some = model.prepare(images), labels
     with seeded(0, 1, torch.device("cpu")):
         Learner(recipe.but(batch_size=32, schedule=lambda *_: 1.0), model).run_epoch(*some)
     moves = [(now - then).norm().item() for now, then in zip(model.parameters(), before)]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import fflib
-from fflib.data.arrays import as_images
+from fflib.data.preprocessor import as_images
 from fflib.experiments import records
 from fflib.experiments.flops import megaflops
 from fflib.experiments.reproduce import missing_jobs, reproduce
@@ -61,7 +61,7 @@ def test_so_does_deleting_the_warm_up(monkeypatch):
 
 
 def test_so_does_dividing_the_pixels_by_25(monkeypatch):
-    edit(monkeypatch, as_images, "/= 255", "/= 25")
+    edit(monkeypatch, as_images, "/ 255", "/ 25")
     assert stale(RECORDED) == RECORDED
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from fflib.data.augment import channels_last
+
 
 def spread_out(x: Tensor, most: int = 250) -> Tensor:
     """Some rows from all over, in case they are sorted. It draws no random numbers."""
@@ -13,6 +15,7 @@ def spread_out(x: Tensor, most: int = 250) -> Tensor:
 
 def background_of(images: Tensor) -> float | None:
     """The value that most pixels at the edges share. A table or a photograph has none."""
+    images = images.movedim(3, 1) if channels_last(images) else images
     if images.ndim < 3 or min(images.shape[-2:]) < 8:
         return None
     sides = images[..., [0, -1], :], images[..., 1:-1, [0, -1]]
