@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -43,7 +44,7 @@ def test_train_then_evaluate(as_json, idx_folder, tmp_path):
         method: ["validation", "test"] for method in ("fast", "slow", "hybrid")
     }
     evaluated = as_json("evaluate", trained["model"], "--data", idx_folder)
-    assert evaluated == {name: trained[name] for name in ("test_error", "errors")}
+    assert evaluated.items() < trained.items() and len(evaluated["class_errors"]) == 10
     assert as_json("train", "thesis", *size)["model"] is None
 
 
@@ -168,6 +169,14 @@ def test_label_names_a_tables_column_for_every_command(as_json, tmp_path):
     named, remembered = (as_json("evaluate", run["model"], *each) for each in (data, []))
     assert fflib.load(run["model"]).classes == (0, 1)
     assert [each["test_error"] for each in (run, row, named, remembered)] == [0] * 4
+
+
+def test_train_says_what_it_read_and_what_it_changed(fflib_command):
+    table = ["--data", Path(__file__).parent / "data/tables/words-and-gaps.csv", "--label", "yield"]
+    status, out, _ = fflib_command("train", "thesis", *table, "--epochs", 2, "--widths", 9)
+    assert status == 0
+    for words in ("'yield'", "'high', 'low'", "'soil'", "Left out: 'remarks'", "encoding=beside"):
+        assert words in out
 
 
 def test_predict_gives_scores_for_each_digit_of_a_number(as_json, tmp_path, mnist):

@@ -119,7 +119,7 @@ def fit_pictures(images: Tensor, part: Part) -> Fitted:
         paper, ink = (0.0 if high <= 1 else max(0.0, low)), max(high, -low)
     else:
         ink = high if inputs.light_on_dark else low
-    if ink == paper or (low >= 0 and paper < 0.05 and 0.5 < ink <= 1):
+    if ink == paper or (abs(paper) < 0.05 and 0.5 < ink < 1.5):
         paper, ink = 0.0, 1.0  # They have MNIST's form already.
     return Fitted(part.columns, paper=paper, ink=ink, folders=part.folders, inputs=inputs)
 

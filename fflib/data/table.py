@@ -76,13 +76,12 @@ def content_of(path: Path) -> bytes:
         file = gzip.GzipFile(fileobj=raw) if path.suffix.lower() == ".gz" else raw
         head = file.read(1_000_000)
         head += file.readline(30 * MAX_IMAGE) if b"\n" not in head else b""
-        rows = max(1, head.count(b"\n"), head.count(b"\r"))
+        size = path.stat().st_size * len(head) // max(1, raw.tell())  # when it is unpacked
+        head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head  # whole rows
         cells = max(map(head.count, b",;\t|")) or len(head.split())
-        if cells // rows > MAX_IMAGE:
-            raise InputError(
-                f"a row of {cells // rows:,} values is past the limit of {MAX_IMAGE:,}"
-            )
-        if (estimate := cells * path.stat().st_size // max(1, raw.tell())) > 1.2 * MAX_VALUES:
+        if (width := cells // max(1, *map(head.count, b"\r\n"))) > MAX_IMAGE:
+            raise InputError(f"a row of {width:,} values is past the limit of {MAX_IMAGE:,}")
+        if (estimate := cells * size // max(1, len(head))) > 1.2 * MAX_VALUES:
             raise InputError(f"about {estimate:,} values are past the limit of {MAX_VALUES:,}")
         file.seek(0)
         text = from_bytes(file.read(), cp_isolation=ENCODINGS, threshold=10).best()

@@ -66,15 +66,18 @@ def find_label(rows: Rows, names: Sequence[str], label: str | None) -> int:
         raise NoLabel(f"there is no header, so label must be a column's number, not {label!r}")
     kept = [i for i in columns if not (names and IDENTIFIER.fullmatch(names[i]))] or [*columns]
     first, last = kept[0], kept[-1]
-    likely = [i for i in kept if holds_classes(columns[i])]
+    # Among pixels, only the ends are worth the time.
+    likely = [
+        i for i in (kept if len(kept) <= 1000 else [first, last]) if holds_classes(columns[i])
+    ]
     for name in LABEL_NAMES:
         coordinate = name == "y" and "x" in known
         # In the middle of a table, a class may be a passenger's.
         feature = name == "class" and first in likely and known.get(name) not in (first, last)
         if name in known and not (coordinate or feature):
             return known[name]
-    words = [i for i in likely if not any(map(is_number, columns[i][:20]))]
-    if words == [last] and (first == last or first not in likely):
+    words = [i for i in likely if not holds_numbers(columns[i])]
+    if words == [last] and not (names and first != last and first in likely):
         return last
     # The other end may hold rare or sorted classes, unless it is a pixel or a measurement.
     measured = len(kept) > 64 or len(set(columns[last if first in likely else first])) > 20
@@ -91,12 +94,14 @@ def find_label(rows: Rows, names: Sequence[str], label: str | None) -> int:
     )
 
 
+def holds_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(n for x, n in Counter(cells).items() if is_number(x) or not x) > len(cells)
+
+
 def holds_classes(cells: Sequence[str]) -> bool:
     """Words that recur; or whole numbers that each recur about as often, as a pixel's do not."""
     counts = Counter(cells)
-    if 2 * sum(n for cell, n in counts.items() if is_number(cell) or cell in GAPS[:1]) <= len(
-        cells
-    ):
+    if not holds_numbers(cells):
         return 2 * len(counts) <= len(cells)
     even = len(counts) > 1 and min(counts.values()) >= max(2, max(counts.values()) / 20)
     return even and all(x.removeprefix("-").removesuffix(".0").isdigit() for x in counts)

@@ -28,23 +28,39 @@ def find_outline(overview: Image.Image, ruling: float = 0) -> np.ndarray:
     return marks.mask(marks.main_group())
 
 
-def find_row(overview: Image.Image, ruling: float) -> tuple[np.ndarray, bool]:
-    """The same for all the figures in line with that one, and whether more is written elsewhere."""
+def find_rows(overview: Image.Image, ruling: float) -> tuple[list[np.ndarray], bool]:
+    """The same for each row of figures, the boldest first; and whether any mark is in none."""
     marks = find_marks(overview, ruling)
     row, heights = marks.main_group(), (marks.stops - marks.starts)[:, 0]
     height = min(np.ptp(marks.box(row), axis=0)[0], 2 * heights[row].max())
-    bold = (marks.weights > 0.02 * marks.weights.max()) & (marks.sizes >= SPECK)
-    sizeable = bold & (marks.sizes > 0.28 * height) & (heights < 2.5 * height)
+    left = (marks.weights > 0.02 * marks.weights.max()) & (marks.sizes >= SPECK)
+    sizeable = (marks.sizes > 0.28 * height) & (heights < 2.5 * height)
+    rows, taken = [], np.zeros_like(row)
+    while True:
+        row = whole_row(marks, row, left & sizeable, height) & ~taken
+        rows.append(marks.mask(row))
+        taken |= row
+        left &= ~taken
+        # A figure is tall and bold. What is left of a rule, or a smudge, is not both.
+        tall = left & sizeable & (heights > 0.6 * height)
+        if not (tall := tall & (marks.weights > 0.1 * marks.weights.max())).any():
+            return rows, bool((left & (marks.sizes > 0.6 * height)).any())
+        row = marks.group(int(np.where(tall, marks.weights, 0).argmax()), height)
+
+
+def whole_row(marks: "Marks", row: np.ndarray, free: np.ndarray, height: float) -> np.ndarray:
+    """Some marks, with all the free ones that stand in line with them."""
+    heights = (marks.stops - marks.starts)[:, 0]
     while True:
         down, across = marks.gaps(row).T
         in_line = (down < -0.5 * np.minimum(heights, height)) & (across < 2 * height)
-        beside = sizeable & in_line & ~row
+        beside = free & in_line & ~row
         if not beside.any():
             break
         row |= marks.group(int(np.where(beside, marks.weights, 0).argmax()), height)
     if np.ptp(marks.box(row), axis=0)[1] > 1.15 * height:  # Among digits, small marks matter too.
         row |= (down < 0) & (across < 0) & (marks.sizes < height)
-    return marks.mask(row), bool((bold & ~row & (marks.sizes > 0.6 * height)).any())
+    return row
 
 
 def find_marks(overview: Image.Image, ruling: float) -> "Marks":

@@ -4,28 +4,31 @@ Any ruling is erased, and a first look at the whole picture finds the writing. A
 tells its ink from the paper, and each digit is framed by itself.
 """
 
-from typing import NamedTuple
+from functools import cmp_to_key
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
 from fflib.errors import InputError
-from fflib.photos.outline import BLANK, bounds, find_outline, find_row
+from fflib.photos.outline import BLANK, bounds, find_outline, find_rows
 from fflib.photos.ruling import without_ruling
-from fflib.photos.strokes import TOUCHING, cut_out, extent, has_point, main_row, separate
+from fflib.photos.strokes import (
+    TOUCHING,
+    cut_out,
+    extent,
+    has_point,
+    in_rows,
+    separate,
+    without_rings,
+)
 
 SIDE, BOX = 28, 20  # MNIST's image, and the square that its digit is scaled to fit
 PEN = 2.5  # the usual width of a stroke in MNIST, in its pixels
 OVERVIEW = (120, 800)  # the least and the most pixels on the longer side, for the first look
 CLOSE_UP = 100  # the digit's size in pixels, for the closer look
 WIDEST = 2.2  # times its height. Writing that is wider still cannot be one digit.
-
-
-class Number(NamedTuple):
-    images: np.ndarray  # digit × row × column, from left to right
-    widths: np.ndarray  # of each digit, as a share of the tallest one's height
-    more: bool  # whether the picture has other writing, which is left out
+TOUCH = "shows no digit by itself: if digits touch, write them with gaps"
 
 
 def as_mnist(picture: Image.Image) -> np.ndarray:
@@ -34,20 +37,30 @@ def as_mnist(picture: Image.Image) -> np.ndarray:
     return frame(find_ink(*close_up(picture, find_outline(overview(picture), ruling))))
 
 
-def find_number(picture: Image.Image) -> Number:
-    """The same for each of a row of digits."""
+def find_numbers(picture: Image.Image) -> tuple[list[list[np.ndarray]], bool]:
+    """The ink of each digit of each number, in reading order; and whether there are other marks."""
     picture, ruling = without_ruling(picture)
-    outline, more = find_row(overview(picture), ruling)
-    ink = find_ink(*close_up(picture, outline))
-    if not (figures := separate(ink)):
-        raise InputError(BLANK)
-    digits, others = main_row(figures)
-    heights, widths = np.transpose([extent(digit) for digit in digits])
-    if widths.max() > WIDEST * heights.max():
-        raise InputError("shows no digit by itself: if digits touch, write them with gaps")
-    more |= any(extent(each).max() > 0.25 * heights.max() for each in others)
-    images = np.array([frame(cut_out(ink, digit)) for digit in digits])
-    return Number(images, widths / heights.max(), more or has_point(digits, others))
+    outlines, more = find_rows(overview(picture), ruling)
+    numbers = []
+    for outline in sorted(outlines, key=cmp_to_key(reading_order)):
+        ink = without_rings(find_ink(*close_up(picture, outline)))
+        if not (figures := separate(ink)):
+            raise InputError(BLANK)
+        rows, others = in_rows(figures)
+        for digits in rows:
+            heights, widths = np.transpose([extent(digit) for digit in digits])
+            if widths.max() > WIDEST * heights.max():
+                raise InputError(TOUCH)
+            more |= any(extent(each).max() > 0.25 * heights.max() for each in others)
+            more |= has_point(digits, others)
+            numbers.append([cut_out(ink, digit) for digit in digits])
+    return numbers, more
+
+
+def reading_order(one: np.ndarray, other: np.ndarray) -> float:
+    """From the top down; and from left to right, if two outlines are on one line."""
+    down, across = (bounds(one) - bounds(other)).mean(axis=0)
+    return across if abs(down) < np.ptp(bounds(one), axis=0)[0] / 2 else down
 
 
 def overview(picture: Image.Image) -> Image.Image:

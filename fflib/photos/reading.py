@@ -4,6 +4,7 @@ import functools
 import math
 import os
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,8 +20,9 @@ from fflib.photos.tones import plain_pixels
 from fflib.runs.models import pretrained
 
 DIGITS = list("0123456789")
-MORE = "has other marks, such as a second row, a sign or a point, which were not read"
-TOUCH = "may show digits that touch, which were read as one; write them with gaps"
+MORE = "has other marks, such as a sign or a point, which were not read"
+MAY_TOUCH = "may show digits that touch, which were read as one; write them with gaps"
+MARGIN = 0.1  # Above it, `two_digits` is sure. It was chosen on validation digits.
 
 
 class Reading(NamedTuple):
@@ -40,8 +42,8 @@ def predict(picture: str | Path | Image.Image, model: Classifier | None = None) 
     Returns:
         A named tuple of the `label`, the `scores` in the order of the model's classes, and the
         28 x 28 `image` that the model saw, from 0 for paper to 1 for ink. For several digits,
-        `label` is their string, such as "007"; `scores` has a list for each; and `image` shows
-        them side by side.
+        `label` is their string, such as "007", with a space between rows; `scores` has a list for
+        each; and `image` shows them side by side.
     """
     if not isinstance(picture, str | os.PathLike | Image.Image):
         raise InputError(f"expected one path or Pillow image, not {type(picture).__name__}")
@@ -52,8 +54,10 @@ def predict(picture: str | Path | Image.Image, model: Classifier | None = None) 
         raise InputError(f"this model reads images of shape {model.shape}, not (28, 28)")
     name = "the picture" if isinstance(picture, Image.Image) else picture
     try:
-        is_open = isinstance(picture, Image.Image)
-        pixels = upright(picture) if is_open else open_picture(Path(picture).expanduser())  # type: ignore[arg-type]
+        if isinstance(picture, Image.Image):
+            pixels = upright(picture)
+        else:
+            pixels = open_picture(Path(picture).expanduser())
         reading, doubts = (read_number if knows_digits(model) else read_whole)(pixels, model)
     except InputError as error:
         raise InputError(f"{name} {error}") from None
@@ -63,18 +67,39 @@ def predict(picture: str | Path | Image.Image, model: Classifier | None = None) 
 
 
 def read_number(picture: Image.Image, model: Classifier) -> tuple[Reading, list[str]]:
-    """The reading of a row of digits, and any reasons to doubt it."""
-    from fflib.photos.picture import find_number  # Only this needs SciPy, which is slow to import.
+    """The reading of every row of digits, and any reasons to doubt it."""
+    # Only these need SciPy, which is slow to import.
+    from fflib.photos.picture import TOUCH, find_numbers, frame
 
-    images, widths, more = find_number(plain_pixels(picture))
+    numbers, more = find_numbers(plain_pixels(picture))
+    inks = [ink for number in numbers for ink in number]
+    images = np.array([frame(ink) for ink in inks])
     scores = framed_scores(model, images)
-    labels = [model.classes[best] for best in scores.argmax(axis=1)]
-    # Two digits that touch are wider than most single ones, and unlike any that the model knows.
-    touch = any(w > 1.5 or (w > 0.9 and unsure(row)) for w, row in zip(widths, scores, strict=True))
-    doubts = [TOUCH] * touch + [MORE] * more
-    if len(labels) == 1:
-        return Reading(labels[0], scores[0].tolist(), images[0]), doubts
-    return Reading("".join(map(str, labels)), scores.tolist(), np.hstack(list(images))), doubts
+    doubt = max(two_digits(ink, row, model) for ink, row in zip(inks, scores))
+    if doubt > MARGIN:
+        raise InputError(TOUCH)
+    doubts = [MAY_TOUCH] * bool(doubt > 0) + [MORE] * more
+    labels = (model.classes[best] for best in scores.argmax(axis=1))
+    if len(inks) == 1:
+        return Reading(next(labels), scores[0].tolist(), images[0]), doubts
+    text = " ".join("".join(str(next(labels)) for _ in number) for number in numbers)
+    return Reading(text, scores.tolist(), np.hstack(list(images))), doubts
+
+
+def two_digits(ink: np.ndarray, scores: np.ndarray, model: Classifier) -> float:
+    """How much better a figure reads as two digits that touch than as one. Width counts too."""
+    from fflib.photos.picture import frame
+
+    (height, width), halves = ink.shape, []
+    for cut in (0.25, 0.37, 0.5, 0.63, 0.75) if width > 0.6 * height else ():
+        pair = np.hsplit(ink, [int(cut * width)])
+        if all(half.any(axis=1).mean() > 0.7 for half in pair):
+            with suppress(InputError):  # A blot is no digit.
+                halves += list(map(frame, pair))
+    if not halves:
+        return -math.inf
+    leads = [lead(row) for row in framed_scores(model, np.array(halves))]
+    return max(map(min, leads[::2], leads[1::2])) - lead(scores) + (width / height - 1) / 2
 
 
 def read_whole(picture: Image.Image, model: Classifier) -> tuple[Reading, list[str]]:
@@ -131,7 +156,7 @@ def printed_digits() -> np.ndarray:
     return np.array(images)
 
 
-def unsure(scores: np.ndarray) -> bool:
-    """Whether the second best score is nearer to the best than to the middling ones."""
+def lead(scores: np.ndarray) -> float:
+    """The best score's lead over the second, as a share of its lead over the middling ones."""
     ranked = np.sort(scores[np.isfinite(scores)])
-    return bool(2 * ranked[-2] > ranked[-1] + ranked[(len(ranked) - 1) // 2])
+    return float((ranked[-1] - ranked[-2]) / (ranked[-1] - ranked[(len(ranked) - 1) // 2] + 1e-12))

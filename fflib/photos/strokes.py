@@ -85,6 +85,29 @@ def main_row(figures: list[np.ndarray]) -> tuple[list[np.ndarray], list[np.ndarr
     )
 
 
+def in_rows(figures: list[np.ndarray]) -> tuple[list[list[np.ndarray]], list[np.ndarray]]:
+    """The rows of digits from the top down, and the marks that are too short to be digits."""
+    row, others = main_row(figures)
+    rows, least = [row], 0.6 * max(extent(digit)[0] for digit in row)
+    short = [figure for figure in others if extent(figure)[0] < least]
+    others = [figure for figure in others if extent(figure)[0] >= least]
+    while others:
+        row, others = main_row(others)
+        rows.append(row)
+    return sorted(rows, key=lambda row: row[0][:, 0].mean()), short
+
+
+def without_rings(ink: np.ndarray) -> np.ndarray:
+    """Erase any stroke that goes right round other writing, as the ring round a mark does."""
+    pieces, _ = ndimage.label(ink > 0, TOUCHING)
+    for number, place in enumerate(ndimage.find_objects(pieces), start=1):
+        stroke = pieces[place] == number
+        within = np.argwhere(ndimage.binary_fill_holes(stroke) & ~stroke & (ink[place] > 0))
+        if len(within) and extent(within)[0] > 0.3 * len(stroke):
+            ink = ink * (pieces != number)
+    return ink
+
+
 def has_point(digits: list[np.ndarray], others: list[np.ndarray]) -> bool:
     """Whether a mark lies low down between two digits, as a decimal point or a comma does."""
     return any(

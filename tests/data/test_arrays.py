@@ -8,6 +8,8 @@ import torchvision
 from torch.utils.data import DataLoader, SubsetRandomSampler, TensorDataset
 
 import fflib
+from fflib.data import fashion
+from fflib.data.augment import flip_and_shift
 
 
 def as_bytes(images):
@@ -28,6 +30,7 @@ FORMS = {
     "read-only": lambda x: np.broadcast_to(x.numpy(), x.shape),
     "with a gradient": lambda x: x.clone().requires_grad_(),
     "nullable columns": lambda x: pd.DataFrame(as_bytes(x).reshape(len(x), -1), dtype="UInt8"),
+    "floats up to 255": lambda x: as_bytes(x).astype(float),
     "lists": lambda x: as_bytes(x).tolist(),
 }
 
@@ -75,23 +78,42 @@ def test_sizes_and_classes_come_from_the_data(tiny, shape, classes):
     assert (model.predict(images) == labels).mean() > 0.9
 
 
-def test_ink_under_the_overlay_gets_a_warning_that_names_the_remedy(tiny, digits):
-    images = digits.train.images.clone()
+def test_the_label_erases_no_ink_unless_the_overlay_is_chosen(tiny, digits):
+    images, labels = digits.train.images.clone(), digits.train.labels
+    assert tiny(data=(images, labels), start=fflib.Run).adapted == {}
     images[:7, 0, 3] = 1
+    for x in (images, images[:, 14, 10:14], torch.rand(600, 64)):
+        assert tiny(data=(x, labels), start=fflib.Run).model.encoding is fflib.beside
     with pytest.warns(UserWarning, match="erases ink in 7 of 600 images.*beside"):
-        tiny(data=(images, digits.train.labels))
+        tiny(fflib.recipe("thesis").but(encoding=fflib.overlay), (images, labels))
     with pytest.raises(fflib.InputError, match=r"cover all 4 inputs.*beside"):
-        tiny(data=(images[:, 0, :4], digits.train.labels))
+        tiny(data=(images[:, 0, :4], labels), encoding=fflib.overlay)
 
 
-def test_data_that_would_train_badly_gets_a_warning(tiny, digits):
-    images, labels = digits.train
-    with pytest.warns(UserWarning, match="divide them by 255"):
-        tiny(data=(images * 255, labels))
-    with pytest.warns(UserWarning, match="these end at 16"):
-        tiny(data=((images * 16).long(), labels))
-    with pytest.warns(UserWarning, match="shuffle=True"):
-        tiny(data=(images[labels.argsort()], labels.sort().values))
+def test_sorted_examples_are_mixed(tiny, digits, same_weights):
+    data = [x[digits.train.labels.argsort()] for x in digits.train]
+    assert same_weights(tiny(data=data).model, tiny(data=data, shuffle=True).model)
+
+
+def test_photographs_are_not_warped_like_digits(tiny, digits):
+    photographs = torch.rand(20, 3, 16, 16), [0, 1] * 10
+    assert tiny("conv", photographs, start=fflib.Run).adapted == {"augment": flip_and_shift}
+    assert tiny("conv", digits, start=fflib.Run).adapted == {}
+
+
+@pytest.mark.parametrize("name", ["mnist", "fashion-mnist"])
+def test_the_named_data_sets_reach_the_network_untouched(name):
+    if name != "mnist" and not fashion.on_disk():
+        pytest.skip("Fashion-MNIST would have to be downloaded")
+    run = fflib.Run("thesis", name, widths=[4])
+    assert not run.adapted
+    assert torch.equal(run.model.prepare(run.data.test), run.data.test.images)
+
+
+def test_running_out_of_memory_while_reading_gets_one_line(monkeypatch):
+    monkeypatch.setattr(np, "require", lambda *_: np.empty(2**58))
+    with pytest.raises(fflib.InputError, match=r"^out of memory"):
+        fflib.dataset((IMAGES, LABELS))
 
 
 IMAGES, LABELS = np.zeros((4, 8, 8)), [0, 1, 0, 1]
@@ -106,18 +128,16 @@ IMAGES, LABELS = np.zeros((4, 8, 8)), [0, 1, 0, 1]
         ((IMAGES, [1, 1, 1, 1]), None, "two classes"),
         ((IMAGES[:0], []), None, "images must be"),
         (([[1, 2], [3]], [0, 1]), None, "same shape"),
-        ((IMAGES.astype(int) + 300, LABELS), None, "0-255"),
         ((IMAGES + 1e300, LABELS), None, "infinite"),
         ((IMAGES, [0, "1", 0, "1"]), None, "all numbers or all strings, not int and str"),
         ((IMAGES, [b"a", b"b"] * 2), None, "all numbers or all strings, not bytes"),
         ((IMAGES, np.array(LABELS, "datetime64[D]")), None, "not date"),
         ((IMAGES, ["a", "b", "a", np.nan]), None, "labels contain NaN"),
         ((IMAGES, np.ones((4, 4))), None, r"labels of shape \(4, 4\), which are not one-hot"),
-        ((pd.DataFrame({"a": pd.array([1, None] * 2), "b": 0.5}), LABELS), None, "NaN"),
         ((np.zeros((10_001, 2)), np.linspace(0, 1, 10_001)), None, "10,001 classes"),
         (torch.utils.data.TensorDataset(torch.zeros(4, 8, 8)), None, r"yield \(image, label\)"),
         (IMAGES, None, "a pair"),
-        ((IMAGES, LABELS), (IMAGES[:, :7], LABELS), "test images have shape"),
+        ((IMAGES, LABELS), (IMAGES[:, :7], LABELS), "test split, expected images of shape"),
         ((IMAGES, LABELS), (IMAGES, [0, 1, 2, 0]), "test label 2"),
     ],
 )
@@ -149,6 +169,13 @@ def test_a_split_keeps_its_own_labels_when_it_is_used_again():
     again = fflib.dataset(data.train, test=(IMAGES[:1], ["tea"]))
     assert again.classes == ("coffee", "tea")
     assert again.train.labels.tolist() == [1, 0, 1, 1]
+
+
+def test_so_does_a_split_with_other_images(tiny, digits):
+    data = fflib.dataset((digits.train.images, digits.train.labels + 1))
+    model, copy = tiny(data=data).model, data.train._replace(images=data.train.images.clone())
+    assert copy.classes == data.classes and model.error(copy) == model.error(data.train)
+    assert fflib.dataset(copy).classes == data.classes
 
 
 def blank(*shape):
@@ -206,10 +233,9 @@ def test_a_frame_may_mix_its_types_and_have_its_columns_in_another_order():
         assert all(map(torch.equal, data.train, data.test))
 
 
-@pytest.mark.filterwarnings("ignore:these inputs run from")
-def test_one_image_of_0_and_1_gets_the_warning_of_a_batch(digits):
-    with pytest.warns(UserWarning, match="these end at 1; divide"):
-        fflib.pretrained().predict((digits.test.images[0] > 0.5).long().numpy())
+def test_integers_of_0_and_1_are_not_bytes(digits):
+    ink, model = digits.test.images > 0.5, fflib.pretrained()
+    assert torch.equal(model.scores(ink.long().numpy()), model.scores(ink.float()))
 
 
 RESCALED = {
@@ -217,16 +243,18 @@ RESCALED = {
     "standardised": lambda x: (x - 0.13) / 0.31,
     "inverted": lambda x: 1 - x,
     "divided twice": lambda x: x / 255,
+    "16 bits": lambda x: (255 * x).round().long() * 257,
+    "dark bytes": lambda x: 255 - as_bytes(x),
+    "flat and dark": lambda x: 1 - x.flatten(1),
     "halved": lambda x: x / 2,
 }
 
 
 @pytest.mark.parametrize("change", RESCALED.values(), ids=list(RESCALED))
-def test_splits_that_are_scaled_differently_get_a_warning(change, digits):
-    train, test = ((change(images), labels) for images, labels in (digits.train, digits.test))
-    with pytest.warns(UserWarning, match="the test split is scaled unlike the training split"):
-        fflib.dataset(digits.train, test=test)
-    with pytest.warns(UserWarning, match="the validation split is scaled unlike"):
-        fflib.dataset(train, validation=digits.test)
-    ones = test[1] == 1  # The faintest class alone is no cause for a warning.
-    assert fflib.dataset(train, test=(test[0][ones], test[1][ones])).test.labels.unique() == 1
+def test_any_range_and_background_become_those_of_mnist(change, digits, tiny, tmp_path):
+    run = tiny(data=(change(digits.train.images), digits.train.labels), engine="plain")
+    fflib.save(run.model, tmp_path / "model")
+    model, images = fflib.load(tmp_path / "model"), change(digits.test.images)
+    torch.testing.assert_close(model.prepare(images), digits.test.images)
+    expected = tiny(engine="plain").model.scores(digits.test.images)
+    torch.testing.assert_close(model.scores(images), expected, atol=0.02, rtol=0)

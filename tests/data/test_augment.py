@@ -54,7 +54,6 @@ KINDS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:the label overlay")
 @pytest.mark.parametrize("recipe", KINDS.values(), ids=lambda recipe: recipe.name)
 def test_every_kind_of_recipe_takes_colour_with_the_channels_last(recipe, tiny):
     widths = [8] * len(recipe.method.widths)

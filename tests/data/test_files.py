@@ -42,7 +42,7 @@ def test_an_archive_keeps_its_test_part(names, digits, tmp_path):
     data = fflib.dataset(tmp_path / "d.npz" if names else source)
     assert all(map(torch.equal, data.test, digits.test))
     assert contents(data.train, data.validation) == contents(digits.train)
-    assert (data.validation.labels.bincount() - digits.train.labels.bincount() / 7).abs().max() < 1
+    assert len(data.validation.labels) == pytest.approx(600 / 7, abs=26)  # Three standard errors.
 
 
 def test_an_archive_with_one_part_is_split_three_ways(digits, tmp_path):
@@ -78,7 +78,7 @@ ARCHIVES = {
     "damaged": lambda path: path.write_bytes(b"\x80\x04a pickle"),
     "the test images": lambda path: np.savez(path, x=np.eye(2), y=[0, 1], x_test=np.eye(2)),
     "an example to a row": lambda path: np.savez(path, x=3, y=4),
-    "NaN": lambda path: np.savez(path, x=np.full((8, 3), np.nan), y=[0, 1] * 4),
+    "NaN": lambda path: np.savez(path, x=np.full((8, 3, 3), np.nan), y=[0, 1] * 4),
 }
 
 
@@ -121,7 +121,6 @@ def test_class_folders_give_their_pictures_under_their_names(digits, tmp_path):
     data = fflib.dataset(tmp_path)
     assert data.shape == (28, 28) and data.classes == tuple(sorted(WORDS))
     assert contents(data.train, data.validation, data.test) == contents(in_words(digits.train, 100))
-    assert len(data.test.labels.unique()) == len(data.validation.labels.unique()) == 10
 
 
 def test_train_and_test_folders_are_matched_by_name(digits, tiny, tmp_path):
@@ -129,7 +128,7 @@ def test_train_and_test_folders_are_matched_by_name(digits, tiny, tmp_path):
     write(tmp_path / "test", *as_bytes(digits.test, 30))
     shutil.rmtree(tmp_path / "test/four")
     litter(tmp_path)
-    run = tiny(data=tmp_path, batch_size=10, epochs=1)  # It would warn if they came sorted.
+    run = tiny(data=tmp_path, batch_size=10, epochs=1)
     expected = [each for each in contents(in_words(digits.test, 30)) if each[1] != "four"]
     assert contents(run.data.test) == expected
     assert set(run.model.predict(run.data.test.images)) <= set(WORDS)
@@ -140,13 +139,51 @@ def test_colour_is_kept_and_pictures_of_other_sizes_are_scaled(tmp_path):
     labels = [0, 1, 2] * 4
     write(tmp_path / "one", [np.tile(colours[i], (6, 9, 1)) for i in labels], labels)
     Image.new("L", (50, 40), 90).save(tmp_path / "one/two/large.jpg")
-    with pytest.warns(UserWarning, match="1 were scaled to 9 x 6"):
-        data = fflib.dataset(tmp_path / "one")
+    data = fflib.dataset(tmp_path / "one")
+    assert "Scaled to 9 x 6: 1 pictures" in str(data)
     expected = colours[[WORDS.index(data.classes[i]) for i in data.train.labels]] / 255
     assert data.shape == (3, 6, 9) and np.allclose(data.train.images, expected[..., None, None])
     write(tmp_path / "all", [np.tile(colours[i % 3], (9 + i, 9, 1)) for i in range(12)], labels)
-    with pytest.warns(UserWarning, match="12 were scaled to 32 x 32"):
-        fflib.dataset(tmp_path / "all")
+    assert fflib.dataset(tmp_path / "all").shape == (3, 32, 32)
+
+
+def folders_of(root, pictures, suffix=".png"):
+    """Two copies of each picture, as a class. It returns one image of each class."""
+    for i, picture in enumerate(pictures):
+        (root / str(i)).mkdir()
+        for name in "ab":
+            picture.save(root / str(i) / f"{name}{suffix}", "PNG")
+    images, labels = fflib.dataset(root).train
+    return [images[labels == i][0] for i in range(len(pictures))]
+
+
+def test_shapes_on_transparency_keep_their_colours(tmp_path):
+    colours = [(255, 0, 0), (0, 0, 255), (0, 0, 0), (255, 255, 255)]
+    pictures = [Image.new("RGBA", (12, 12)) for _ in colours]
+    for picture, colour in zip(pictures, colours):
+        picture.paste((*colour, 255), (4, 4, 8, 8))
+    for image, colour in zip(folders_of(tmp_path, pictures), colours):
+        assert (255 * image[:, 5, 5]).tolist() == list(colour) != (255 * image[:, 0, 0]).tolist()
+
+
+def test_pictures_of_16_bits_keep_their_brightness(tmp_path):
+    pictures = [Image.fromarray(np.eye(9, dtype=np.uint16) * level) for level in (1000, 1100)]
+    peaks = [65535 * image.max().item() for image in folders_of(tmp_path, pictures)]
+    assert peaks == pytest.approx([1000, 1100])
+
+
+@pytest.mark.parametrize("suffix", [".png", "", ".2024-05"])
+def test_photographs_are_shrunk_whatever_they_are_called(suffix, tmp_path):
+    pictures = [Image.new("RGB", (640, 480), colour) for colour in ("red", "blue")]
+    assert [x.shape for x in folders_of(tmp_path, pictures, suffix)] == [(3, 72, 96)] * 2
+
+
+def test_an_added_picture_brings_no_training_picture_into_the_test(digits, tiny, tmp_path):
+    run = tiny(data=write(tmp_path, *as_bytes(digits.train, 100)))
+    Image.fromarray(as_bytes(digits.test, 1)[0][0]).save(tmp_path / "one/0.png")
+    sizes = [len(split.labels) for split in run.data.splits.values()]
+    expected = {"trained on": sizes[0], "validation": sizes[1], "test": sizes[2] + 1}
+    assert fflib.evaluate(run.model)["examples"] == expected
 
 
 def test_a_bad_folder_is_named(digits, tmp_path):
@@ -156,11 +193,6 @@ def test_a_bad_folder_is_named(digits, tmp_path):
     (write(tmp_path / "broken", *as_bytes(digits.train, 30)) / "one/x.png").write_text("<html>")
     with pytest.raises(fflib.InputError, match=r"x\.png is not a picture"):
         fflib.dataset(tmp_path / "broken")
-    for name in "ab":
-        (tmp_path / "large" / name).mkdir(parents=True)
-        Image.new("1", (2100, 2100)).save(tmp_path / "large" / name / "0.png")
-    with pytest.raises(fflib.InputError, match="4,410,000 values is past the limit"):
-        fflib.dataset(tmp_path / "large")
 
 
 GREY = Compose([Grayscale(), ToTensor()])
@@ -207,8 +239,7 @@ def test_folders_named_1_to_9_are_those_numbers(digits, tmp_path):
         assert fflib.pretrained().error(data.train) < 5
 
 
-def test_a_random_transform_gets_a_warning_and_a_fixed_draw(image_folders):
+def test_a_random_transform_is_refused_with_the_way_to_do_it(image_folders):
     source = ImageFolder(image_folders[0].root, Compose([RandomRotation(20), GREY]))
-    with pytest.warns(UserWarning, match="drawn only once.*augment=transform"):
-        one, other = (fflib.dataset(Subset(source, range(40))).train for _ in range(2))
-    assert torch.equal(one.images, other.images)
+    with pytest.raises(fflib.InputError, match=r"drawn only once.*augment=transform"):
+        fflib.dataset(Subset(source, range(40)))

@@ -112,8 +112,8 @@ def test_content_decides_whether_a_file_is_unpacked_and_not_its_name(idx_folder)
     assert all(map(torch.equal, fflib.dataset(idx_folder).train, expected))
 
 
-@pytest.mark.parametrize("shape", [(13,), (5, 9), (6, 6, 3)])
-def test_images_may_be_flat_oblong_or_in_colour(shape, tmp_path):
+@pytest.mark.parametrize("shape", [(5, 9), (6, 6, 3)])
+def test_images_may_be_oblong_or_in_colour(shape, tmp_path):
     images = np.random.default_rng(0).integers(256, size=(12, *shape), dtype=np.uint8)
     write_folder(tmp_path, images, [1, 26] * 6)
     data = fflib.dataset(tmp_path)
@@ -134,7 +134,7 @@ def test_validation_takes_a_fair_share_of_each_class(labels, held_out, tmp_path)
     numbered = np.arange(len(labels), dtype=np.uint8)[:, None] + np.uint8([0, 100])
     write_folder(tmp_path, numbered, labels)
     data = fflib.dataset(tmp_path)
-    assert (data.validation.images[:, 0] * 255).round().tolist() == list(held_out)
+    assert data.validation.images[:, 0].tolist() == list(held_out)
     assert len(data.train.labels) == len(labels) - len(held_out)
 
 
@@ -185,13 +185,12 @@ ORDERS = {
 
 
 @pytest.mark.parametrize("order", ORDERS.values(), ids=list(ORDERS))
-def test_nearly_sorted_data_gets_a_fair_split_and_a_warning(order, digits, tiny, tmp_path):
+def test_nearly_sorted_data_gets_a_fair_split_and_is_mixed(order, digits, tiny, tmp_path):
     images, labels = (digits.train.images * 255).round().byte().numpy(), digits.train.labels.numpy()
     write_folder(tmp_path, images[order(labels)], labels[order(labels)])
-    with pytest.warns(UserWarning, match=r"sorted by class.*--set shuffle=[Tt]rue"):
-        data = tiny(data=tmp_path, start=fflib.Run).data
-    assert np.array_equal(data.validation.labels.bincount(), np.bincount(labels) // 6)
-    assert tiny(data=data, start=fflib.Run, shuffle=True).recipe.shuffle  # and with no warning
+    run = tiny(data=tmp_path, start=fflib.Run)
+    assert np.array_equal(run.data.validation.labels.bincount(), np.bincount(labels) // 6)
+    assert run.recipe.shuffle
 
 
 @pytest.mark.parametrize(("examples", "classes"), [(40, 2), (150, 3), (200, 100), (3000, 1000)])

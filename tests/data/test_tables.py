@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import random
 import re
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 import torch
 from sklearn.datasets import load_iris, load_wine
+from sklearn.preprocessing import StandardScaler
 
 import fflib
 
@@ -61,16 +63,13 @@ def assert_same(data, expected):
 
 
 def test_features_are_standardised_by_the_training_rows_alone(read):
-    data = read(text())
-    table = np.array([row[:3] for row in ROWS])
-    turn = np.arange(42) // 3 % 7
-    train = table[(turn != 1) & (turn != 4)]
+    data, table = read(text()), np.array([row[:3] for row in ROWS])
+    train, test = (table[data.rows[name]] for name in ("train", "test"))
     assert data.classes == ("01", "NA", "a, b") and data.shape == (3,)
-    assert np.allclose(
-        data.test.images, (table[turn == 1] - train.mean(0)) / train.std(0), atol=1e-5
-    )
-    assert [x.labels.bincount().tolist() for x in splits(data)] == [[10] * 3, [2] * 3, [2] * 3]
-    assert len(torch.cat([x.images for x in splits(data)]).unique(dim=0)) == 42
+    assert np.allclose(data.test.images, test)
+    inputs = fflib.Run("thesis", data, widths=[4]).model.prepare(data.test.images)
+    assert np.allclose(inputs, StandardScaler().fit(train).transform(test), atol=1e-5)
+    assert sorted(torch.cat(list(data.rows.values())).tolist()) == list(range(42))
 
 
 SAVED = {
@@ -104,7 +103,15 @@ SAVED = {
     "an index saved twice": with_first("Unnamed: 0", RANDOM.permutation(42)),
     "an id": with_first("Id", RANDOM.integers(20, size=42)),
     "an id of words": with_first("sample_id", [f"S-{i}" for i in range(42)]),
-    "a count under any name": with_first("Messung", range(1, 43)),
+    "a number with gaps": with_first("Sample number", range(1, 85, 2)),
+    "remarks": with_first("remarks", ["", "", "seen in May"] * 14),
+    "a date": with_first("when", [f"2024-{1 + i // 28}-{1 + i % 28}" for i in range(42)]),
+    "bars": text(delimiter="|"),
+    "bars and decimal commas": text(delimiter="|", cell=lambda x: str(x).replace(".", ",")),
+    "cells parted by spaces": text(delimiter=" "),
+    "cells lined up by spaces": text(delimiter=" ").replace(" 0", "   0"),
+    "a Unicode minus": text().replace("-", "−"),
+    "a row with no label": text() + "1.5,2,3,\n",
     "an index, and no header": with_first("", range(42)).partition("\n")[2],
 }
 
@@ -112,6 +119,19 @@ SAVED = {
 @pytest.mark.parametrize("content", SAVED.values(), ids=list(SAVED))
 def test_a_table_as_it_is_saved_gives_the_same_result(read, content):
     assert_same(read(content), read(text()))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_so_does_another_encoding(read, encoding):
+    accented = text([*ROWS * 100, *[[1, 2, 3, "café €"]] * 2])  # The first accent comes late.
+    assert_same(read(accented.encode(encoding)), read(accented))
+    assert "café €" in read(accented).classes
+
+
+def test_so_do_an_archive_and_a_workbook(read, tmp_path):
+    assert_same(read(gzip.compress(text().encode()), name="t.CSV.gz"), read(text()))
+    pd.DataFrame(ROWS, columns=NAMES).to_excel(tmp_path / "t.xlsx", startrow=2)
+    assert_same(fflib.dataset(tmp_path / "t.xlsx"), read(text()))
 
 
 @pytest.mark.parametrize(
@@ -122,6 +142,8 @@ def test_a_table_as_it_is_saved_gives_the_same_result(read, content):
         (["1", "01", "2"], ("01", "1", "2")),
         (["1.1", "1.10", "2"], ("1.1", "1.10", "2")),
         (["None", "nan", "target"], ("None", "nan", "target")),
+        (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
+        (["a", "A", "b"], ("A", "a", "b")),
     ],
 )
 def test_labels_stay_as_they_are_written(read, written, classes):
@@ -150,17 +172,19 @@ def spoilt(row, column, cell, **options):
 
 
 BAD = {
-    r"row 2, column 2 \('mass'\) has 'n/a'": spoilt(0, 1, "n/a"),
-    r"row 1, column 2 has '\?'": spoilt(0, 1, "?", names=None),
-    r"row 11, column 1 \('length'\) is empty": "Title\n\n" + spoilt(7, 0, ""),
-    r"row 9, column 3 \('count'\) has 'inf'": spoilt(7, 2, "inf"),
-    r"row 9, column 3 .* has '1,5', where a number such as 1\.5": spoilt(7, 2, "1,5"),
-    r"row 9, column 4 \('label'\) is empty": spoilt(7, 3, ""),
+    r"row 2, column 'mass' has '12 kg'": spoilt(0, 1, "12 kg"),
+    r"row 1, column 2 has 'x'": spoilt(0, 1, "x", names=None),
+    r"row 11, column 'count' has '1_2'": "Title\n\n" + spoilt(7, 2, "1_2"),
+    r"row 9, column 'count' has 'inf'": spoilt(7, 2, "inf"),
+    r"row 9, column 'count' has '1,5', where a number such as 1\.5": spoilt(7, 2, "1,5"),
     r"row 9, column 5 has 'a note'": spoilt(7, 4, "a note"),
-    r"row 44, column 4 \('label'\) is empty": text() + "1.5,2",
-    r"row 44, column 1 .* has 'length'": text() + text(),
-    r"row 44, column 4 .* where a label": text() + '1,2,3,"open\n1,2,3,NA\n',
-    r"row 2, column 1 \('sex'\) has 'f'": with_first("sex", "fm" * 21),
+    r"row 44, column 'length' has 'length'": text() + text(),
+    r"EOF inside string": text() + '1,2,3,"open\n1,2,3,NA\n',
+    r"row 44 has a label of several lines": text() + '1,2,3,"open\n1,2,3,"\n',
+    r"4 fields in line 2102, saw 5": text(ROWS * 50) + "1,5,2,3,NA\n",
+    "unclear which of 'outcome', 'dose', 'site'": text(
+        [[i % 2, row[0], "NSW"[i % 3]] for i, row in enumerate(ROWS)], ["outcome", "dose", "site"]
+    ),
     "'1,234', whose mark may be": "x;label\n1,234;a\n987;b\n" + "5;a\n7;b\n" * 9,
     "'1.234', whose mark may be": "x\tlabel\n1.234\ta\n987\tb\n" + "5\ta\n7\tb\n" * 9,
     "2 columns are named 'label'": text(names=["Label", *NAMES[1:]]),
@@ -168,13 +192,10 @@ BAD = {
     "unclear which column": text([[i % 2, row[0], i // 40] for i, row in enumerate(ROWS)], None),
     "no label occurs twice": text([row[:2] for row in ROWS], ["a", "label"]),
     "no column of features": "label\n1\n2\n1\n2\n",
-    "separated by commas": text(delimiter=" "),
-    "no column of numbers": "a,b,label\n",
+    "no rows below the header": "a,b,label\n",
     "is empty$": "\n\n",
-    'not UTF-8; save it as "CSV UTF-8"': spoilt(7, 3, "café").encode("cp1252"),
-    "not UTF-8;": text().encode("utf-16"),
-    "not UTF-8 text": text().encode("utf-16-le"),
-    "10,001 classes are past": "x,label\n" + "".join(f"{i % 7},{i}x\n" for i in range(20_000)),
+    'not text of a known kind; save it as "CSV UTF-8"': text().encode("utf-16-le"),
+    "20,000 classes are past": "x,label\n" + "".join(f"{i % 7},{i}x\n" for i in range(20_000)),
     "4,000,001 values is past the limit": "0," * 4_000_001,
 }
 
@@ -186,10 +207,10 @@ def test_a_fault_is_named(read, cause):
 
 
 def test_a_workbook_a_row_of_totals_and_a_slip_in_the_call_are_named(read):
-    with pytest.raises(fflib.InputError, match="CSV UTF-8"):
+    with pytest.raises(fflib.InputError, match=r"book.xlsx, the table cannot be read"):
         read(b"PK\3\4", name="book.xlsx")
-    with pytest.warns(UserWarning, match="only one row has the label 'Total'"):
-        read(text([*ROWS, *ROWS, [80, 9e7, 400, "Total"]]))
+    totalled = read(text([*ROWS, *ROWS, [80, 9e7, 400, "Total"]]))
+    assert "Classes with one example: 'Total'" in str(totalled)
     with pytest.raises(fflib.InputError, match=r"dataset\(\(images, labels\)\)"):
         fflib.dataset(np.zeros((4, 3)), [0, 1, 0, 1])
 
@@ -200,7 +221,7 @@ def test_a_table_past_the_limit_is_refused_from_its_first_rows(tmp_path):
         file.truncate(8 * 10**9)  # The rest takes no room on the disk.
     tracemalloc.start()
     try:
-        with pytest.raises(fflib.InputError, match="rows of 3 values are past the limit"):
+        with pytest.raises(fflib.InputError, match="values are past the limit"):
             fflib.dataset(tmp_path / "huge.csv")
         assert tracemalloc.get_traced_memory()[1] < 5e6
     finally:
@@ -216,10 +237,10 @@ def test_any_text_gives_data_or_one_line(read):
             at = draw.randrange(len(content) + 1)
             content = content[:at] + draw.choice(',;\t\n"x.²0') + content[at + draw.randint(0, 3) :]
         try:
-            accepted += bool(read(content).test.images.isfinite().all())
+            accepted += bool(read(content).train.preprocessor.inputs.high < 100)
         except fflib.InputError as error:
             assert "\n" not in str(error)
-    assert 20 < accepted < 200
+    assert 50 < accepted < 250
 
 
 @pytest.mark.parametrize("header", ["Kaggle's", "pandas'", None])
@@ -229,12 +250,12 @@ def test_a_table_of_pixels_gives_the_images(read, digits, header):
     names = {"Kaggle's": ["label", *(f"pixel{i}" for i in range(784))], "pandas'": [*range(785)]}
     data = read(text(table, names.get(header)), "0" if header == "pandas'" else None)
     assert data.classes == tuple(range(10))
-    assert torch.equal(data.test.images[data.test.labels == 7][0], images[labels == 7][1])
+    assert torch.equal(data.test.images, images[data.rows["test"]])
     if header == "Kaggle's":
         model = fflib.Run("thesis", data, widths=[9]).model
         model.readout.data.normal_(generator=torch.Generator().manual_seed(0))
         mirrored = read(text([row[::-1] for row in table], names[header][::-1]))
-        assert torch.equal(model.mistakes(mirrored.train), model.mistakes(data.train))
+        assert torch.equal(model.scores(mirrored.test), model.scores(images[mirrored.rows["test"]]))
 
 
 @pytest.mark.parametrize("width", [1, 4, 16, 64])
@@ -243,7 +264,8 @@ def test_whole_numbers_in_a_square_number_of_columns_need_not_be_pixels(read, wi
     counts[:, 0] *= 50
     data = read(text([[*x, row[3]] for x, row in zip(counts, ROWS)], None))
     assert data.shape == (width,)
-    assert torch.allclose(data.train.images.std(dim=0, correction=0), torch.ones(width))
+    inputs = data.train.preprocessor.transform(data.train.images)
+    assert torch.allclose(inputs.std(dim=0, correction=0), torch.ones(width))
 
 
 def frame_of(load):
@@ -275,11 +297,17 @@ def test_a_model_takes_new_rows_as_they_stand_in_the_table(wine):
     answers, rows = model.predict(others.iloc[:, ::-1]), others.iloc[:, :-1].to_numpy()
     assert (answers == others["label"]).mean() > 0.9
     assert np.array_equal(model.predict(rows), answers)
+    assert np.array_equal(model.predict(torch.tensor(rows)), answers)
+    assert torch.equal(model(torch.tensor(rows).float()), model.scores(rows))
+    assert torch.equal(model.scores(others.iloc[3, ::-1]), model.scores(rows[3]))
+    wrong = 100 * (answers != others["label"]).mean()
+    for form in (rows, torch.tensor(rows), others):
+        assert fflib.evaluate(model, (form, others["label"]))["test_error"] == pytest.approx(wrong)
     assert model.predict(rows[-1].tolist()) == answers[-1]
     assert torch.equal(model.goodness(rows), model.goodness(others))
     with pytest.raises(fflib.InputError, match="had a column 'proline'"):
         model.predict(others.drop(columns="proline"))
-    with pytest.raises(fflib.InputError, match="rows of 13 numbers"):
+    with pytest.raises(fflib.InputError, match="rows of 13 values"):
         model.predict(rows[:, :12])
 
 
@@ -288,21 +316,92 @@ def test_a_model_reads_another_file_by_its_own_columns_and_scale(wine, tiny, tmp
     others = others[others["label"] != "class_0"]  # So this file has other means, and classes.
     others.iloc[:, ::-1].rename(columns=str.upper).to_csv(tmp_path / "more.tsv", sep="\t")
     data = fflib.dataset(tmp_path / "more.tsv")
-    held = others[others.groupby("label").cumcount() % 7 == 1]
-    wrong = (model.predict(held) != held["label"]).mean()
-    assert fflib.evaluate(model, data)["test_error"] == pytest.approx(100 * wrong)
+    wrong = (model.predict(others) != others["label"]).mean()
+    for source in (data, tmp_path / "more.tsv"):
+        result = fflib.evaluate(model, source)
+        assert result["test_error"] == pytest.approx(100 * wrong)
+        assert result["examples"] == {"test": len(others), "trained on": 0}
     assert model.error(data.train) < 15
     further = tiny(data=wine[1].iloc[:, ::-1], model=model, widths=[50, 50], rate=0, epochs=1).model
     assert torch.equal(further.embed(others), model.embed(others))
 
 
-def test_a_test_table_is_used_whole_and_scaled_as_the_training_table(tmp_path):
+def test_a_test_table_is_used_whole_and_matched_by_name(tmp_path):
     (tmp_path / "wine_train.csv").write_text(text())
     (tmp_path / "wine_test.csv").write_text(text([row[::-1] for row in ROWS[3:12]], NAMES[::-1]))
     data = fflib.dataset(tmp_path)
-    assert [len(x.labels) for x in splits(data)] == [36, 6, 9]
-    assert (data.test.images[:, None] == data.train.images).all(dim=2).any(dim=1).all()
+    assert len(data.train.labels) + len(data.validation.labels) == 42
+    assert np.allclose(data.test.images, [row[:3] for row in ROWS[3:12]])
     assert_same(fflib.dataset(tmp_path / "wine_train.csv", test=tmp_path / "wine_test.csv"), data)
+
+
+def test_a_competitions_test_table_has_no_labels_and_is_passed_over(read, tmp_path):
+    expected = read(text(), name="train.csv")
+    (tmp_path / "test.csv").write_text(text([row[:3] for row in ROWS], NAMES[:3]))
+    (tmp_path / "sample_submission.csv").write_text("id,label\n1,NA\n")
+    for label in (None, "label"):
+        assert_same(data := fflib.dataset(tmp_path, label), expected)
+        assert "no labels: the test table" in str(data)
+
+
+TABLES = Path(__file__).with_name("tables")
+
+
+@pytest.mark.parametrize("name", ["windows-1252", "labels-typed-three-ways", "missing-as-9999"])
+def test_irises_as_they_were_typed_are_learned_as_the_clean_ones(name, tiny):
+    run = tiny(data=TABLES / f"{name}.csv", **SMALL)
+    assert len(run.data.classes) == 3 and run.model.error(run.data.train) < 10
+    clean = fflib.dataset(frame_of(load_iris)).train.preprocessor
+    assert run.model.preprocessor.spread == pytest.approx(clean.spread, rel=0.05)
+
+
+def test_categories_and_gaps_are_as_in_scikit_learn_and_are_stored(tiny, tmp_path):
+    frame, data = pd.read_csv(path := TABLES / "words-and-gaps.csv"), fflib.dataset(path, "yield")
+    assert "Label: 'yield'" in str(data) and "Left out: 'remarks' (free text)" in str(data)
+    fflib.save(tiny(data=data, **SMALL).model, tmp_path / "model")
+    model, numbers = fflib.load(tmp_path / "model"), frame[["rain mm", "pH"]]
+    scaled = StandardScaler().fit(numbers.iloc[data.rows["train"]]).transform(numbers)
+    expected = np.hstack([np.nan_to_num(scaled), pd.get_dummies(frame["soil"])])
+    assert np.allclose(model.prepare(frame), expected, atol=1e-5)
+    for rows in (frame.iloc[:, 1:4].to_numpy(), frame.iloc[:, 1:4].to_numpy().tolist()):
+        assert torch.equal(model.prepare(rows), model.prepare(frame))
+    assert model.prepare(frame.assign(soil="peat"))[:, 2:].sum() == 0  # It was never seen.
+    with pytest.raises(fflib.InputError, match="'pH' has 'acid'"):
+        model.predict(frame.assign(pH="acid"))
+
+
+def test_a_table_may_hold_nothing_but_words(read):
+    rows = [["xy"[i % 2], "pqr"[i % 3], "abcdefg"[i % 7], ["no", "yes"][i % 2]] for i in range(84)]
+    assert len(read(text(rows, ["cap", "gill", "stem", "edible"]), "edible").train.labels) > 40
+
+
+def test_a_row_number_is_left_out_and_a_feature_that_counts_up_is_kept():
+    noise = pd.read_csv(TABLES / "noise-with-row-numbers.csv")
+    for name in ("Sample number", "Messung"):
+        data = fflib.dataset(noise.rename(columns={"Sample number": name}))
+        assert data.shape == (3,) and f"Left out: {name!r}" in str(data)
+    for name in ("day", "dose (mg)"):
+        assert fflib.dataset(noise.rename(columns={"Sample number": name})).shape == (4,)
+    assert fflib.dataset(pd.DataFrame(ROWS, columns=NAMES).assign(dose=range(42))).shape == (4,)
+
+
+def test_large_numbers_stay_distinct(read, tiny):
+    times = [[1760000000 + 2 * i, i % 2] for i in range(60)]
+    model = tiny(data=read(text(times, ["time", "label"])), start=fflib.Run).model
+    assert len(model.prepare([[1760000056], [1760000058]]).unique()) == 2
+
+
+@pytest.mark.parametrize(("late", "value"), [("1.250", 1.25), ("1,25", 1.25), ("1.250,5", 1250.5)])
+def test_the_first_fraction_may_come_late(read, late, value):
+    rows = "".join(f"{i % 7};{i % 11};{i % 2}\n" for i in range(2500))
+    data = read(f"a;b;label\n{rows}{late};1;1\n")
+    assert value in torch.cat([split.images[:, 0] for split in splits(data)])
+
+
+def test_a_small_table_gets_smaller_batches_unless_they_were_chosen():
+    iris = frame_of(load_iris)
+    assert fflib.Run("thesis", iris, widths=[4]).recipe.batch_size < 20
+    assert fflib.Run("thesis", iris, widths=[4], batch_size=100).recipe.batch_size == 100
 
 
 def test_a_stored_model_of_a_table_still_knows_its_columns():

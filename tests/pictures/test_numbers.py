@@ -108,9 +108,6 @@ SEVENTY = [(SEVEN, 100, 50), (ZERO, 200, 50)]
 MORE = {
     "a decimal point": dot(drawing(*SEVENTY), 165, 143),
     "a minus sign": drawing(*SEVENTY, ([[0, 50, 40, 50]], 45, 50)),
-    "a close second row": drawing(*SEVENTY, (SEVEN, 100, 170), (ZERO, 200, 170)),
-    "a distant second row": drawing(*SEVENTY, (ONE, 100, 220)),
-    "a distant digit": drawing(*SEVENTY, (ONE, 490, 50)),
 }
 
 
@@ -120,8 +117,29 @@ def test_what_is_left_unread_gets_a_warning(name, model):
         assert fflib.predict(MORE[name], model).label == "70"
 
 
-def test_digits_that_touch_mostly_get_a_warning_or_a_refusal(mnist, model):
-    assert tally(touching, mnist.test, 40, model, length=2)["silent"] < 20
+ROWS = {
+    "70 17": drawing(*SEVENTY, (ONE, 100, 170), (SEVEN, 170, 170)),
+    "70 1": drawing(*SEVENTY, (ONE, 100, 220)),
+    "1 70": drawing((ONE, 100, 10), (SEVEN, 100, 200), (ZERO, 200, 200)),
+    "70 7": drawing((SEVEN, 10, 50), (ZERO, 100, 50), (SEVEN, 440, 45)),
+    "7 0": drawing((SEVEN, 100, 5), (ZERO, 100, 130)),
+}
+
+
+@pytest.mark.parametrize("text", ROWS)
+def test_every_row_is_read_in_order(text, model):
+    label, scores, _ = fflib.predict(ROWS[text], model)
+    assert label == text and len(scores) == len(text.replace(" ", ""))
+
+
+def test_a_ring_round_a_digit_is_not_read(model):
+    assert fflib.predict(EXAMPLES / "circled-3.png", model).label == 3
+    assert fflib.predict(drawing((SEVEN, 200, 100), ([ring(30, 50, 95, 95)], 200, 100))).label == 7
+
+
+def test_digits_that_touch_are_mostly_refused(mnist, model):
+    counts = tally(touching, mnist.test, 40, model, length=2)
+    assert counts["refused"] >= 28 and counts["silent"] <= 6
     with pytest.raises(fflib.InputError, match="if digits touch"):
         fflib.predict(drawing(*[(ZERO, 50 + 60 * i, 50) for i in range(4)]), model)
 
@@ -130,7 +148,6 @@ def trained(images, labels):
     return fflib.train("mlp", (images, labels), widths=[64], epochs=6, device="cpu").model
 
 
-@pytest.mark.filterwarnings("ignore::fflib.errors.HealthWarning:fflib.runs.(run|health)")
 @pytest.mark.parametrize("change", [lambda x: 1 - x, lambda x: 2 * x - 1], ids=["dark", "signed"])
 def test_a_picture_is_shown_as_the_training_images_were(change, mnist):
     model = trained(change(mnist.train.images[:3000]), mnist.train.labels[:3000])

@@ -72,32 +72,17 @@ def test_a_threshold_that_the_goodness_cannot_reach(tiny, digits):
     assert cured.model.error(digits.test) < 60
 
 
-@pytest.mark.parametrize(
-    ("alter", "cause"),
-    [
-        (lambda x: 1 - x, "background of 1,.*make the ink light on dark"),
-        (lambda x: 2 * x - 1, "background of -1,.*scale them to 0-1"),
-        (lambda x: (x - 0.13) / 0.31, "background of -0.419,.*scale them to 0-1"),
-    ],
-    ids=["dark on light", "-1 to 1", "standardised"],
-)
-def test_paper_that_is_not_at_zero(alter, cause, tiny, digits):
-    data = fflib.dataset((alter(digits.train.images), digits.train.labels))
-    with says(cause) as caught:
-        fflib.Run("thesis", data, widths=[9])
-    assert [each.filename for each in caught] == [__file__]
-    assert tiny("sprint", data, epochs=5, batch_size=20).model.error(data.train) < 30
-
-
 def test_the_overlay_may_clip_a_shape_but_not_cover_much(tiny, digits):
     images, labels = digits.train
     touching = images.roll(-5, dims=1).roll(-8, dims=2)
     touching[:, :2, :9] = 0
     touching[:, 0, 9] = touching[:, 1, 9]  # The tip of a stroke that goes on below.
     assert touching[:, 0, :10].any(dim=1).float().mean() > 0.2
-    tiny(data=(touching, labels), start=fflib.Run)
-    with says("erases ink in .* --set encoding=beside"):
-        tiny(data=(images[:, 5:, 5:], torch.arange(600) % 100), start=fflib.Run)
+    assert not tiny(data=(touching, labels), start=fflib.Run).adapted
+    many = images[:, 5:, 5:], torch.arange(600) % 100
+    with says("erases ink in .* --set encoding=beside") as caught:
+        fflib.Run("thesis", many, widths=[9], encoding=fflib.overlay)
+    assert [each.filename for each in caught] == [__file__]
 
 
 def test_judging_changes_no_weight_and_no_random_state(tiny, same_weights, monkeypatch):

@@ -38,7 +38,7 @@ def test_what_does_not_go_with_the_model_is_named(tiny, digits):
     for changes, cause in [
         ({"recipe": "sprint"}, "name the recipe that made it"),
         ({"widths": [9]}, "brings its own widths"),
-        ({"data": (images, labels + 1)}, "they differ in 0, 10"),
+        ({"data": (images, labels + 1)}, "label 10 was not among"),
         ({"data": (images[:, :27], labels)}, r"shape \(28, 28\), not \(27, 28\)"),
     ]:
         with pytest.raises(fflib.InputError, match=cause):
@@ -102,12 +102,10 @@ def test_if_that_has_gone_or_is_unknown_it_says_so(idx_folder, tiny, digits, mon
     monkeypatch.setattr(fashion, "on_disk", lambda: None)
     model, (images, labels) = tiny(data=idx_folder).model, digits.train
     idx_folder.rename(idx_folder.with_name("moved"))
-    with pytest.raises(fflib.InputError, match="données, which has moved or changed"):
+    with pytest.raises(fflib.InputError, match="données, which has moved"):
         fflib.evaluate(model)
-    with pytest.warns(fflib.HealthWarning, match="this is the error on MNIST"):
-        fflib.evaluate(tiny("mlp", (images, 9 - labels)).model)
-    with pytest.raises(fflib.InputError, match="not trained on MNIST"):
-        fflib.evaluate(tiny("mlp", (images[:, :9], labels)).model)
+    with pytest.raises(fflib.InputError, match="name the data with data="):
+        fflib.evaluate(tiny("mlp", (images, labels)).model)
 
 
 @pytest.mark.parametrize("hoard", [torch.empty, np.empty, bytearray])

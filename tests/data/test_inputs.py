@@ -7,9 +7,9 @@ import pytest
 import torch
 
 import fflib
-from fflib.core.inputs import Inputs
+from fflib.data.inputs import Inputs
 
-DATA = Path(__file__).parent.parent / "data"
+DATA = Path(__file__).parent
 UNLIKE = {
     "-1 to 1": (lambda x: 2 * x - 1, "run from -1 to 1, .* from 0 to 1"),
     "standardised": (lambda x: (x - 0.13) / 0.31, "run from -0.419 to 2.81"),
