@@ -85,6 +85,6 @@ def summary(
         notes.append(f"Classes with one example: {some(lone)}")
     if markers := sorted({f"{x:.0f}" for x in fitted.missing if x is not None}):
         notes.append(f"Read as gaps: {', '.join(markers)}")
-    if fitted.of_features and (gaps := int(fitted.gaps(train).sum())):
+    if fitted.width and (gaps := int(fitted.gaps(train).sum())):
         notes.append(f"Gaps in the training rows: {gaps}")
     return notes

@@ -24,6 +24,10 @@ class Columns(Protocol):
     columns: list[str]
     categories: dict[str, list[str]]
 
+    @property
+    def width(self) -> int:
+        """The number of features. Pictures have none."""
+
 
 def read_columns(
     frame: Any, like: Columns | None, labels: Any = None, decimal: str = "."
@@ -41,10 +45,8 @@ def read_columns(
     for i in order or range(len(names)):
         column, place = frame.iloc[:, i], str(len(kept))
         x, words, worded = read_cells(column, decimal)
-        if like and (order or not named or not like.columns) and place in like.categories:
-            is_category = True
-        elif order or (like and not (named and like.columns) and like.categories):
-            is_category = False
+        if like and (order or len(names) == like.width):
+            is_category = place in like.categories
         else:
             # Among 1, 2 and 3, "4+" is a category. Among measurements, a word is a slip.
             share = worded.sum() / max(1, (~np.isnan(x)).sum())
@@ -77,7 +79,7 @@ def places(like: Columns, given: list[str]) -> list[int] | None:
     place = {name: i for i, name in enumerate(given)}
     missing = [name for name in like.columns if name not in place]
     # Pixels go by many names, but features do not.
-    if given and missing and getattr(like, "of_features", True):
+    if given and missing and like.width:
         raise InputError(f"the training table had a column {missing[0]!r}, and this has not")
     if missing or len(set(like.columns)) < len(like.columns):
         return None

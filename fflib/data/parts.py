@@ -24,6 +24,10 @@ class Part:
     notes: list[str] = field(default_factory=list)
     label: str | None = None  # the label's column
 
+    @property
+    def width(self) -> int:
+        return self.values.shape[1] if self.values.ndim == 2 else 0
+
 
 def read_pair(examples: Any, like: Columns | None = None) -> Part:
     if is_torch_set(examples) or isinstance(examples, Split):

@@ -47,21 +47,21 @@ class Fitted(Preprocessor):
     inputs: Inputs | None = None
 
     @property
-    def of_features(self) -> bool:
-        return bool(self.centre)
+    def width(self) -> int:
+        return len(self.centre)
 
     def read(self, examples: Any, shape: Sequence[int]) -> Tensor:
         part = examples if isinstance(examples, Part) else read_examples(examples, like=self)
         values = part.values
         if part.columns != self.columns and (order := places(self, part.columns)):
             values = values.reshape(len(values), -1)[:, order]
-        shape = (len(self.centre),) if self.of_features else tuple(shape)
+        shape = (self.width,) if self.width else tuple(shape)
         if values.size == math.prod(shape) and (values.shape[:1] != (1,) or values.ndim == 1):
             values = values[None]
         batch = as_batch(
-            values.reshape(len(values), -1) if self.of_features and values.ndim > 2 else values
+            values.reshape(len(values), -1) if self.width and values.ndim > 2 else values
         )
-        if not self.of_features:
+        if not self.width:
             batch = in_shape(as_images(batch, self.inputs.high if self.inputs else 1), shape)
         elif batch.shape[1:].numel() != shape[0]:
             raise InputError(
@@ -71,10 +71,10 @@ class Fitted(Preprocessor):
         return batch.reshape(-1, *shape)
 
     def transform(self, batch: Tensor) -> Tensor:
-        if not self.of_features:
+        if not self.width:
             unchanged = (self.paper, self.ink) == (0, 1)
             return batch if unchanged else (batch - self.paper) / (self.ink - self.paper)
-        x = batch.reshape(-1, len(self.centre))
+        x = batch.reshape(-1, self.width)
         z = (x - x.new_tensor(self.centre)).div_(x.new_tensor(self.spread))
         z = z.masked_fill_(self.gaps(x), 0)  # That is the mean of the training rows.
         if not self.categories:
@@ -83,7 +83,7 @@ class Fitted(Preprocessor):
             x[:, int(i), None] == x.new_tensor(list(map(code, words)))
             for i, words in self.categories.items()
         ]
-        numeric = [i for i in range(len(self.centre)) if str(i) not in self.categories]
+        numeric = [i for i in range(self.width) if str(i) not in self.categories]
         return torch.cat([z[:, numeric], *one_hot], dim=1)
 
     def gaps(self, rows: Tensor) -> Tensor:
@@ -93,7 +93,7 @@ class Fitted(Preprocessor):
     def warn_if_unlike(self, batch: Tensor) -> None:
         some = spread_out(batch)
         if self.inputs and (
-            fault := self.inputs.mismatch(self.transform(some) if self.of_features else some)
+            fault := self.inputs.mismatch(self.transform(some) if self.width else some)
         ):
             warn_of(fault)
 

@@ -53,7 +53,8 @@ def unseen(model: Classifier, data: Dataset) -> tuple[dict[str, Split], int]:
     """The splits to report on, and how many examples were left out for having been trained on."""
     splits, seen = data.held_out, model.hashes or {}
     # A named data set's splits are fixed, and figures on them must compare with published ones.
-    if is_named(data.name) or (splits and not seen and trained_on(model, data)):
+    fixed = is_named(data.name) and data.name == (model.origin or {}).get("name")
+    if fixed or (splits and not seen and trained_on(model, data)):
         return splits, 0
     if pooled := not splits or "test" in data.rows:  # No test part came with the data.
         own = [data.splits[name] for name in data.rows or ["train"] if name in data.splits]

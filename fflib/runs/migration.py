@@ -1,5 +1,6 @@
 """What models and checkpoints of formats 1 and 2 need: their scaling, and their split."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -44,6 +45,20 @@ def split_by_position(data: Dataset) -> Dataset:
         for name, each in rows.items()
     }
     return replace(data, **splits, rows=rows)
+
+
+def as_it_was(data: Dataset, header: dict[str, Any]) -> Dataset:
+    """For a checkpoint. Then, floats were never bytes, and any square row was a picture."""
+    data, stored = split_by_position(data), preprocessor_in(header)
+    if stored.width:
+        return data
+    undo = stored.inputs and stored.inputs.high > 2 >= 2 * data.train.images.max()
+    shape, splits = header.get("arguments", {}).get("shape", ()), dict[str, Any]()
+    for name, split in data.splits.items():
+        images = (255 * split.images).round() if undo else split.images
+        fits = images[0].numel() == math.prod(shape)
+        splits[name] = split._replace(images=images.reshape(-1, *shape) if fits else images)
+    return replace(data, **splits)
 
 
 def trained_on(model: Classifier, data: Dataset) -> bool:

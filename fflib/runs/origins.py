@@ -19,7 +19,6 @@ NAME_IT = "name the data with data=, or --data"
 def data_for(model: Classifier, source: Any = None, label: str | None = None) -> Dataset:
     """Some data, read as the model's own was. By default, it is the model's own."""
     origin = model.origin or {}
-    own = source is None or (isinstance(source, str) and source == origin.get("name"))
     if source is None:
         source = origin.get("name") or loaded_beforehand(model)
         if (
@@ -32,9 +31,9 @@ def data_for(model: Classifier, source: Any = None, label: str | None = None) ->
     if model.hashes is None and "checksum" in origin and data.rows:  # It cannot tell row by row.
         if trained_on(model, old := split_by_position(data)):
             return old
-        if own:
+        if data.name and data.name == origin.get("name"):
             raise InputError(
-                f"{source} has changed, and this model's file does not say which of its examples "
+                f"{data.name} has changed, and this model's file does not say which of its examples "
                 "were trained on; give it new examples, under another name"
             )
     return data

@@ -98,12 +98,12 @@ class Run:
         origin, preprocessor = self._take(data, label, model, resume)
         inputs = Dataset(self.data.classes, self._train)  # as the network sees them
         if "split" not in origin:  # Formats 1 and 2 adapted nothing else.
-            tabled = preprocessor.of_features and self.recipe.settings["method"].get("encoding")
+            tabled = preprocessor.width and self.recipe.settings["method"].get("encoding")
             self.adapted = {"encoding": beside} if tabled == overlay.__name__ else {}
         elif self.data.name == self.recipe.data:
             self.adapted = {}
         else:
-            self.adapted = adaptations(self.recipe, inputs, preprocessor.of_features)
+            self.adapted = adaptations(self.recipe, inputs, preprocessor.width > 0)
         self.recipe = replace(self.recipe.but(**self.adapted), chosen=self.recipe.chosen)
         require_room(inputs.shape, getattr(self.recipe.method, "widths", ()))
         with seeded(self.seed, 0, self.device):
@@ -141,7 +141,7 @@ class Run:
         if resume and self._out and (self._out / CHECKPOINT).is_file():
             header = read_tensors(self._out / CHECKPOINT)[0]
             if migration.is_old(header.get("origin")):
-                data, fitted = migration.split_by_position(data), migration.preprocessor_in(header)
+                data, fitted = migration.as_it_was(data, header), migration.preprocessor_in(header)
                 del origin["split"]
         if not isinstance(fitted, Fitted):  # A data set that was built by hand is used as it is.
             fitted = Fitted(inputs=Inputs.of(data.train.images))

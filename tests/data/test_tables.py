@@ -370,6 +370,13 @@ def test_categories_and_gaps_are_as_in_scikit_learn_and_are_stored(tiny, tmp_pat
         model.predict(frame.assign(pH="acid"))
 
 
+def test_a_table_with_no_header_is_read_again_as_it_was(read, tiny):
+    rows = [[i, "fm"[i % 2], *row] for i, row in enumerate(ROWS)]
+    run = tiny(data=read(text(rows, None), "6"))
+    assert run.data.shape == (4,)
+    assert fflib.evaluate(run.model) == fflib.evaluate(run.model, run.data)
+
+
 def test_a_table_may_hold_nothing_but_words(read):
     rows = [["xy"[i % 2], "pqr"[i % 3], "abcdefg"[i % 7], ["no", "yes"][i % 2]] for i in range(84)]
     assert len(read(text(rows, ["cap", "gill", "stem", "edible"]), "edible").train.labels) > 40
