@@ -3,12 +3,13 @@
 from fflib import interrupt as interrupt  # isort: skip (it must come before torch)
 from fflib.core.classifier import Classifier
 from fflib.core.labels import beside, class_patterns, loud, overlay
-from fflib.core.layers import Layer, Response, normalise
+from fflib.core.layers import Layer, Response, forward_pass, normalise
 from fflib.core.muon import Muon
 from fflib.core.negatives import hard_negatives, uniform_negatives
 from fflib.core.objectives import Softmax, SoftThreshold, SymBa, threshold_loss
 from fflib.core.optimisers import Adam, Momentum, hold_then_fall, rise_then_fall
-from fflib.core.recipe import Recipe
+from fflib.core.recipe import Method, Recipe
+from fflib.core.rule import local_backward
 from fflib.core.stack import Stack
 from fflib.data.arrays import Dataset
 from fflib.data.augment import dropout, jitter, mirror, other_hands, warp
@@ -18,7 +19,8 @@ from fflib.experiments.records import record
 from fflib.methods.collaboration import collaborative_loss, cumulative_loss
 from fflib.methods.conv import ConvLayer
 from fflib.methods.greedy import Restart
-from fflib.methods.masks import hybrids
+from fflib.methods.masks import ProbedNetwork, hybrids
+from fflib.methods.stacked import Stacked
 from fflib.photos.reading import predict
 from fflib.runs.catalogue import recipe, recipes
 from fflib.runs.evaluation import evaluate
@@ -38,8 +40,10 @@ __all__ = [
     "HealthWarning",
     "InputError",
     "Layer",
+    "Method",
     "Momentum",
     "Muon",
+    "ProbedNetwork",
     "Recipe",
     "Response",
     "Restart",
@@ -47,6 +51,7 @@ __all__ = [
     "SoftThreshold",
     "Softmax",
     "Stack",
+    "Stacked",
     "Sweep",
     "SymBa",
     "beside",
@@ -57,11 +62,13 @@ __all__ = [
     "dataset",
     "dropout",
     "evaluate",
+    "forward_pass",
     "hard_negatives",
     "hold_then_fall",
     "hybrids",
     "jitter",
     "load",
+    "local_backward",
     "loud",
     "mirror",
     "normalise",

@@ -12,7 +12,8 @@ HOMES = (*(f"core.{name}" for name in CORE), "data.augment")
 INGREDIENTS = {
     name: each
     for name in fflib.__all__
-    if (each := getattr(fflib, name))
+    if name not in ("ProbedNetwork", "Stacked")
+    and (each := getattr(fflib, name))
     .__module__.removeprefix("fflib.")
     .startswith((*HOMES, "methods"))
 }

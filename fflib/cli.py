@@ -17,11 +17,16 @@ import fflib
 from fflib import interrupt
 from fflib.assignments import as_changes, as_grid
 from fflib.core.recipe import describe
-from fflib.errors import InputError, enough_memory, parse_widths
+from fflib.disk import write_atomically
+from fflib.engine import choose_device, choose_engine
+from fflib.errors import InputError, enough_memory, parse_widths, require_choice
 from fflib.experiments import bench as benchmark
 from fflib.experiments import reproduce as recorder
 from fflib.experiments.records import RECORDS
+from fflib.runs.catalogue import from_file
+from fflib.runs.jobs import run_all
 from fflib.runs.run import MODEL, finish
+from fflib.studies.missing import Missing
 from fflib.studies.missing import missing as missing_runs
 from fflib.studies.parts import SOURCES
 from fflib.version import __version__
@@ -43,6 +48,10 @@ Data = Annotated[
     ),
 ]
 Label = Annotated[str | None, Option(help="The name of the label's column, in a table.")]
+Own = Annotated[
+    list[str] | None,
+    Option(help="A part of your own that the model needs, such as kind=mine.py:Mine."),
+]
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 Epochs = Annotated[int | None, Option(help="Instead of the recipe's.")]
 Widths = Annotated[str | None, Option(help="Instead of the recipe's, as in 500,500.")]
@@ -57,9 +66,13 @@ def size_changes(epochs: int | None, widths: str | None) -> dict[str, Any]:
     return {name: value for name, value in changes.items() if value is not None}
 
 
-def open_model(name: str) -> fflib.Classifier:
-    shipped = name in [each.name for each in fflib.recipes()] and not Path(name).is_file()
-    return fflib.pretrained(name) if shipped else fflib.load(name)
+def open_model(name: str, own: list[str] | None = None) -> fflib.Classifier:
+    if name in [each.name for each in fflib.recipes()] and not Path(name).is_file():
+        return fflib.pretrained(name)
+    places = dict(each.partition("=")[::2] for each in own or ())
+    for part in places:
+        require_choice("part for --own:", part, ["kind", "layer", "encoding", "stack"])
+    return fflib.load(name, **{part: from_file(place) for part, place in places.items()})
 
 
 def require_table(data: str | None, label: str | None) -> None:
@@ -108,7 +121,7 @@ def recipes(as_json: Json = False) -> None:
 
 @app.command()
 def train(
-    recipe: Annotated[str, Argument(help="A name from `fflib recipes`.")],
+    recipe: Annotated[str, Argument(help="A name from `fflib recipes`, or FILE.py:NAME.")],
     seed: Annotated[int, Option(help="Decides the initial weights and every draw.")] = 0,
     epochs: Epochs = None,
     widths: Widths = None,
@@ -126,6 +139,7 @@ def train(
     model: Annotated[
         str | None, Option(help="A model file, or a shipped model's name, to train on from.")
     ] = None,
+    own: Own = None,
     as_json: Json = False,
 ) -> None:
     """Train a recipe, and print its error rates."""
@@ -134,10 +148,10 @@ def train(
         raise InputError(f"{twice.pop()} is given twice")
     require_table(data, label)
     changes |= size_changes(epochs, widths)
-    fflib.recipe(recipe, **changes)  # Or `--set seed=1` would pass for an argument of `train`.
-    start = None if model is None else open_model(model)
+    chosen = fflib.recipe(recipe, **changes)
+    start = None if model is None else open_model(model, own)
     where: dict[str, Any] = {"device": device, "engine": engine, "out": out, "resume": resume}
-    run = fflib.Run(recipe, data, seed=seed, model=start, label=label, **where, **changes)
+    run = fflib.Run(chosen, data, seed=seed, model=start, label=label, **where, **changes)
     adapted = {name: describe(value) for name, value in run.adapted.items()}
     if not as_json:  # Now, so that a wrong reading can be stopped.
         suited = ", ".join(f"{name}={value}" for name, value in adapted.items())
@@ -171,11 +185,12 @@ def evaluate(
     model: Annotated[str, Argument(help="A model file, or a shipped model's name: thesis.")],
     data: Data = None,
     label: Label = None,
+    own: Own = None,
     as_json: Json = False,
 ) -> None:
     """Print the error rates of a saved model, by default on the data set that it learned from."""
     require_table(data, label)
-    loaded = open_model(model)
+    loaded = open_model(model, own)
     result = fflib.evaluate(loaded, data, label)
     name = data or (loaded.origin or {}).get("name") or "its data"
     report(result, as_json, error_lines(result, name))
@@ -206,12 +221,13 @@ def predict(
         raise InputError("; ".join(failures))
 
 
-def missing_lines(left: list[tuple[recorder.Task, float]]) -> list[str]:
+def missing_lines(left: list[Missing]) -> list[str]:
     lines = [
-        f"{minutes:6.0f} min  {task.name}" + f" (waits for {task.waits_for})" * bool(task.waits_for)
-        for task, minutes in left
+        "{minutes:6.0f} min  {run}".format(**each.row())
+        + f" (waits for {each.waits_for})" * bool(each.waits_for)
+        for each in left
     ]
-    hours = sum(minutes for _, minutes in left) / 60
+    hours = sum(each.minutes for each in left) / 60
     return [*lines, f"Runs missing: {len(left)}, or about {hours:.1f} hours on one CPU core."]
 
 
@@ -234,14 +250,15 @@ def reproduce(
     if missing:
         if recipes or seeds is not None or out:
             raise InputError("--missing fills the book's own records: no recipe, --seeds or --out")
-        left = missing_runs()
+        if not scheduler:
+            choose_engine(engine, choose_device(device))
+        left = missing_runs(engine)
         # A search that ends may free the seeds that were waiting for it.
-        while not dry_run and (ready := [task for task, _ in left if not task.waits_for]):
+        while not dry_run and (ready := [each.task for each in left if not each.waits_for]):
             print(*missing_lines(left), sep="\n", file=sys.stderr, flush=True)
-            recorder.train_all(ready, jobs, device, engine, scheduler)
-            left = missing_runs()
-        rows = [{"run": t.name, "minutes": round(m, 1), "waits_for": t.waits_for} for t, m in left]
-        return report(rows, as_json, missing_lines(left))
+            run_all(ready, jobs, device, scheduler)
+            left = missing_runs(engine)
+        return report([each.row() for each in left], as_json, missing_lines(left))
     if not recipes or dry_run:
         raise InputError("name the recipes to record, or pass --missing, which takes --dry-run")
     changes = {} if seeds is None else {"seeds": seeds}
@@ -257,7 +274,7 @@ def reproduce(
 
 @app.command()
 def sweep(
-    recipe: Annotated[str, Argument(help="A name from `fflib recipes`.")],
+    recipes: Annotated[list[str], Argument(help="As for train. Several are compared.")],
     settings: Annotated[
         list[str] | None, Option("--set", help="NAME=A,B, such as rate=0.01,0.03. May be repeated.")
     ] = None,
@@ -279,11 +296,13 @@ def sweep(
         grid["widths"] = [[each] if isinstance(each, int) else each for each in grid["widths"]]
     require_table(data, label)
     examples = data and fflib.dataset(data, label)
-    rows = fflib.sweep(recipe, grid, seeds=seeds, data=examples, **where, **changes)
+    rows = fflib.sweep(recipes, grid, seeds=seeds, data=examples, **where, **changes)
     lines = [str(rows)]
     if out:
-        rows.plot().savefig(out.expanduser() / "sweep.png", dpi=130)
-        lines.append(f"The rows are in {out / 'sweep.csv'}, and a plot is in {out / 'sweep.png'}.")
+        for name, figure in {"sweep.png": rows.plot(), "curves.png": rows.plot_curves()}.items():
+            figure.savefig(picture := io.BytesIO(), dpi=130)
+            write_atomically(out.expanduser() / name, picture.getvalue())
+        lines.append(f"The rows are in {out / 'sweep.csv'}, beside sweep.png and curves.png.")
     report(rows, as_json, lines)
 
 

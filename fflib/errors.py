@@ -5,7 +5,7 @@ import math
 import os
 import traceback
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import pairwise, takewhile
@@ -69,6 +69,15 @@ def require_number(name: str, value: object, below: float = math.inf) -> None:
 def require_finite(name: str, value: object) -> None:
     if not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"{name} must be a finite number, not {value!r}")
+
+
+def require_arguments(name: str, function: Callable[..., object], count: int) -> None:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        raise InputError(f"{name} must be a function of {count} arguments") from None
+    except ValueError:  # Some of torch's functions do not say what they take.
+        pass
 
 
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:

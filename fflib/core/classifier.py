@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fflib.core.calibration import centred, fit_temperature
 from fflib.core.examples import Preprocessor, Split
-from fflib.core.plain import PLAIN, Engine
 from fflib.errors import InputError, require_choice
 
 
@@ -20,6 +20,9 @@ class Classifier(nn.Module):
     `model(images)` gives the scores of a tensor of floats in torch operations alone, so that
     `torch.export` can follow it. The other functions take images in any form. All of them
     take examples in their own units, and apply the `preprocessor`.
+
+    A subclass sets `methods` and `classify`, and defines `score_batch`. It passes on its other
+    arguments by name, so that `fflib.load` can make it again.
 
     Attributes:
         shape: The shape of one input to the network, after the preprocessor.
@@ -33,6 +36,9 @@ class Classifier(nn.Module):
 
     methods: tuple[str, ...]
     classify: str
+    depth = 0  # how many layers can classify alone
+    needs_labels = True
+    temperature: float | None = None
     preprocessor = Preprocessor()
     origin: dict[str, Any] | None = None  # which data set it was trained on
     hashes: dict[str, Tensor] | None = None  # of its training and validation examples
@@ -40,6 +46,8 @@ class Classifier(nn.Module):
     def __init__(self, shape: Sequence[int], classes: Sequence[Any], **arguments: Any) -> None:
         super().__init__()
         self.shape, self.classes = tuple(shape), tuple(classes)
+        if self.needs_labels and not classes:
+            raise InputError("this recipe needs labels; give a pair (images, labels), or try masks")
         self.arguments = {"shape": self.shape, "classes": self.classes, **arguments}  # to rebuild
 
     @property
@@ -47,13 +55,17 @@ class Classifier(nn.Module):
         """The range of the training inputs, from `low` to `high`, and their `background`."""
         return self.preprocessor.inputs
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
         """The scores of one batch that is already on the model's device."""
+        raise NotImplementedError
+
+    def layer_scores(self, images: Tensor) -> Tensor:
+        """The same for each layer alone: layer × image × class."""
         raise NotImplementedError
 
     def forward(self, images: Tensor) -> Tensor:
         inputs = self.preprocessor.transform(images).to(next(self.parameters()).dtype)
-        return self.score_batch(inputs.reshape(-1, *self.shape), self.classify, PLAIN)
+        return self.score_batch(inputs.reshape(-1, *self.shape), self.classify)
 
     def prepare(self, images: Any) -> Tensor:
         """One example or many, in any form that `fflib.dataset` takes, as the network's inputs."""
@@ -74,27 +86,46 @@ class Classifier(nn.Module):
             for part, mode in modes.items():
                 part.training = mode
 
-    def scores(self, images: Any, method: str | None = None, engine: Engine = PLAIN) -> Tensor:
-        """A table, image × class, whose highest entry in each row is the prediction."""
-        method = method or self.classify
-        require_choice("method", method, self.methods)
+    def scores(self, images: Any, method: str | None = None) -> Tensor:
+        """A table, image × class, whose highest entry in each row is the prediction.
+
+        `method` is one of `methods`; or "layer-2", say, for that layer's goodness alone.
+        """
+        if not self.classes:
+            raise InputError("this model learned with no labels, so it has no classes; use embed")
+        method, alone = method or self.classify, [f"layer-{n + 1}" for n in range(self.depth)]
+        require_choice("method", method, list(dict.fromkeys([*self.methods, *alone])))
         with self.testing(images) as batches:
-            return torch.cat([self.score_batch(x, method, engine) for x in batches]).cpu()
+            if method in self.methods:
+                return torch.cat([self.score_batch(x, method) for x in batches]).cpu()
+            return torch.cat([self.layer_scores(x)[alone.index(method)] for x in batches]).cpu()
 
     def predict(self, images: Any, method: str | None = None) -> np.ndarray:
         """The label of each image, from among `classes`."""
         return np.asarray(self.classes)[self.scores(images, method).argmax(dim=1).numpy()]
 
-    def mistakes(self, split: Split, method: str | None = None, engine: Engine = PLAIN) -> Tensor:
-        """The indices of the examples of a split that the model gets wrong."""
+    def predict_proba(self, images: Any) -> np.ndarray:
+        """The probability of each of `classes` for each image, as `calibrate` last set them."""
+        if self.temperature is None:
+            raise InputError("this model is not calibrated; call model.calibrate(data.validation)")
+        return (centred(self.scores(images)) / self.temperature).softmax(dim=1).numpy()
+
+    def calibrate(self, split: Split) -> None:
+        """Fit the `temperature` of its probabilities to some examples. A run does so at its end."""
+        self.temperature = fit_temperature(self.scores(split), self.targets(split))
+
+    def targets(self, split: Split) -> Tensor:
         if not isinstance(split, Split):
             raise InputError(f"expected a split, such as data.test, not {type(split).__name__}")
-        truth = self.preprocessor.targets(split, self.classes)
-        return (self.scores(split, method, engine).argmax(dim=1) != truth).nonzero().flatten()
+        return self.preprocessor.targets(split, self.classes)
 
-    def error(self, split: Split, method: str | None = None, engine: Engine = PLAIN) -> float:
+    def mistakes(self, split: Split, method: str | None = None) -> Tensor:
+        """The indices of the examples of a split that the model gets wrong."""
+        return (self.targets(split) != self.scores(split, method).argmax(dim=1)).nonzero().flatten()
+
+    def error(self, split: Split, method: str | None = None) -> float:
         """The percentage of a split that the model gets wrong."""
-        return 100 * len(self.mistakes(split, method, engine)) / len(split.labels)
+        return 100 * len(self.mistakes(split, method)) / len(split.labels)
 
 
 def require_model(model: object) -> None:

@@ -1,11 +1,26 @@
 """All that the algorithm knows of data. `fflib.data` reads it, and fits the preprocessor."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
+
+from fflib.errors import InputError
+
+Alteration = Callable[[Tensor, torch.Generator], Tensor]
+
+
+def altered(setting: str, alter: Alteration, images: Tensor, generator: torch.Generator) -> Tensor:
+    """A batch after a random change, such as an augmentation."""
+    result = alter(images, generator)
+    if (shape := getattr(result, "shape", None)) != images.shape:
+        found = tuple(shape) if shape is not None else f"a {type(result).__name__}"
+        raise InputError(
+            f"{setting} must keep the batch's shape, {tuple(images.shape)}, not {found}"
+        )
+    return result
 
 
 class Preprocessor:

@@ -1,7 +1,8 @@
 """A hidden layer, and a forward pass through several."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -22,19 +23,25 @@ def random_weights(inputs: int, width: int, generator: torch.Generator | None) -
     return (noise / inputs**0.5).float()
 
 
-class Triple(NamedTuple):
+@dataclass
+class Response:
+    """What one layer read and what it answered. A row is an example.
+
+    It unpacks as `inputs, activities, goodness`. Peer normalisation reads the weighted `sums`.
+    """
+
     inputs: Tensor  # normalised
     activities: Tensor
     goodness: Tensor
-
-
-class Response(Triple):
-    """What one layer read and what it answered. A row is an example.
-
-    It unpacks as `inputs, activities, goodness`. The weighted sums ride along for the rule.
-    """
-
     sums: Tensor | None = None
+
+    def __getitem__(self, place: int) -> Tensor:
+        return (self.inputs, self.activities, self.goodness)[place]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return iter((self.inputs, self.activities, self.goodness))
+
+    _replace = replace
 
 
 class Layer(nn.Module):
@@ -77,9 +84,7 @@ class Layer(nn.Module):
         h = normalise(x)
         z = self.sums(h)
         a = self.activation(z)
-        response = Response(h, a.flatten(1), self.goodness(a))
-        response.sums = z.flatten(1)
-        return response
+        return Response(h, a.flatten(1), self.goodness(a), z.flatten(1))
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
@@ -87,8 +92,17 @@ class Layer(nn.Module):
             vars(self)[name] = value
 
 
+def keep_tensors(layer: Layer) -> Layer:
+    """Make buffers of a layer's plain tensors, so that a mask is saved and moved with it."""
+    for name, value in list(vars(layer).items()):
+        if isinstance(value, Tensor):
+            delattr(layer, name)
+            layer.register_buffer(name, value)
+    return layer
+
+
 def forward_pass(layers: Iterable[Layer], x: Tensor) -> list[Response]:
-    """Run a batch up through the layers."""
+    """Run a batch of flat rows up through the layers, and return each one's response."""
     responses = []
     for layer in layers:
         responses.append(layer(x))
@@ -96,6 +110,6 @@ def forward_pass(layers: Iterable[Layer], x: Tensor) -> list[Response]:
     return responses
 
 
-def goodness(responses: Iterable[Response]) -> Tensor:
+def goodness(responses: Iterable[Any]) -> Tensor:
     """The goodness table of a pass: layer × example."""
     return torch.stack([response.goodness for response in responses])

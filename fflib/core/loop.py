@@ -1,7 +1,8 @@
-"""The one training loop. It runs every way to learn in the book, on every device."""
+"""The one training loop. It runs every method in the book, on every device."""
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
-from fflib.core.plain import PLAIN, Engine
+from fflib.core.examples import Split, altered
+from fflib.core.optimisers import flush_denormals, update
 from fflib.core.recipe import Recipe
+from fflib.core.rule import Costs
 from fflib.errors import Diverged, require_number
 
 
@@ -20,55 +23,72 @@ def random_stream(seed: int, epoch: int, device: torch.device | str = "cpu") -> 
     return torch.Generator(device).manual_seed(int(mixed[0]))
 
 
+@contextmanager
+def seeded(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
+    """For a while, seed torch's own generator too. `nn.Dropout` and the like draw from it."""
+    own_seed = random_stream(seed, epoch).initial_seed() + 1
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus), torch.inference_mode(False):
+        torch.default_generator.manual_seed(own_seed)
+        if gpus:
+            torch.cuda.manual_seed(own_seed)
+        yield
+
+
 class Learner:
     """A model in training, with its optimisers and the number of epochs that it has done."""
 
-    def __init__(self, plan: Recipe, model: Classifier, engine: Engine = PLAIN, seed: int = 0):
-        self.plan, self.model, self.engine, self.seed = plan, model, engine, seed
+    def __init__(self, recipe: Recipe, model: Classifier, seed: int = 0) -> None:
+        self.recipe, self.model, self.seed, self.epoch = recipe, model, seed, 0
         if not any(parameter.requires_grad for parameter in model.parameters()):
             model.requires_grad_()  # Frozen as a whole, it was only being looked at.
-        self.gradients, self.optimisers = plan.method.gradients, plan.method.optimisers(model)
+        self.optimisers = recipe.method.optimisers(model)
         self.rates = [[group["lr"] for group in each.param_groups] for each in self.optimisers]
-        self.epoch = 0
+
+    @torch.enable_grad()
+    def gradients(self, images: Tensor, labels: Tensor, generator: torch.Generator) -> Costs:
+        return self.recipe.method.gradients(self.model, images, labels, generator)
 
     def step(
         self, images: Tensor, labels: Tensor, gain: float, generator: torch.Generator
-    ) -> dict[str, Tensor]:
+    ) -> Costs:
         """Learn from one batch. No weight changes until every gradient is known."""
-        costs = self.gradients(self.model, images, labels, self.engine, generator)
+        costs = self.gradients(images, labels, generator)
         for optimiser, rates in zip(self.optimisers, self.rates):
-            for group, rate in zip(optimiser.param_groups, rates):
-                group["lr"] = gain * rate
-            optimiser.step()
-            optimiser.zero_grad()
-        return costs
+            update(optimiser, rates, gain)
+        return {name: cost.detach() for name, cost in costs.items()}
 
-    def run_epoch(self, images: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    def run_epoch(self, images: Tensor, labels: Tensor) -> Costs:
         """Show every example once, and return the mean costs. Nothing leaves the device."""
-        plan, examples = self.plan, len(labels)
+        recipe, examples = self.recipe, len(labels)
         generator = random_stream(self.seed, self.epoch + 1, images.device)
-        if plan.shuffle:
+        if recipe.shuffle:
             order = torch.randperm(examples, generator=generator, device=images.device)
         else:
             order = torch.arange(examples, device=images.device)
         # Even batches: in a last batch of one, that example would count as much as a hundred.
-        batches, costs = order.tensor_split(math.ceil(examples / plan.batch_size)), []
+        batches, costs = order.tensor_split(math.ceil(examples / recipe.batch_size)), []
         self.model.train()
-        with self.engine.epoch(self) as step:  # On the plain engine, that is `self.step`.
-            for done, batch in enumerate(batches, start=1):
-                x = images.index_select(0, batch)
-                x = plan.augment(x, generator) if plan.augment else x
-                gain = plan.schedule(self.epoch + done / len(batches), plan.epochs)
-                require_number("the schedule's gain", gain)
-                costs.append(step(x, labels[batch], gain, generator))
+        for done, batch in enumerate(batches, start=1):
+            x = images.index_select(0, batch)
+            x = altered("augment", recipe.augment, x, generator) if recipe.augment else x
+            gain = recipe.schedule(self.epoch + done / len(batches), recipe.epochs)
+            require_number("the schedule's gain", gain)
+            costs.append(self.step(x, labels[batch], gain, generator))
+            if done % 100 == 0 or done == len(batches):
+                flush_denormals(self.optimisers)
         self.model.eval()
         self.epoch += 1
         return {name: torch.stack([c[name] for c in costs]).mean(dim=0) for name in costs[0]}
 
     def epochs(self, images: Tensor, labels: Tensor) -> Iterator[dict[str, Any]]:
-        """Train to the end of the plan, and yield the costs after each epoch."""
-        while self.epoch < self.plan.epochs:
+        """Train to the end of the recipe, and yield the costs after each epoch."""
+        while self.epoch < self.recipe.epochs:
             costs = self.run_epoch(images, labels)
             if not all(x.sum().isfinite() for x in [*costs.values(), *self.model.parameters()]):
                 raise Diverged(f"training diverged in epoch {self.epoch}; lower the learning rate")
             yield {name: cost.tolist() for name, cost in costs.items()}
+
+    def error(self, split: Split, method: str | None = None) -> float:
+        """The model's error. A quicker engine may use its own arithmetic for this too."""
+        return self.model.error(split, method)

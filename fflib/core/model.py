@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from fflib.core.classifier import Classifier
-from fflib.core.layers import Layer, Response, goodness, normalise
+from fflib.core.layers import Layer, Response, goodness, keep_tensors, normalise
 from fflib.errors import InputError
 
 LayerMaker = Callable[[int, int, torch.Generator | None], Layer]
@@ -51,6 +51,7 @@ class GoodnessModel(Classifier):
         )
         self.read = slice(min(first_read, len(widths)) - 1, None)
         self.layers: Any = nn.ModuleList()
+        self.depth = len(widths)
 
     def add_layers(self, inputs: int, generator: torch.Generator | None) -> None:
         widths = self.arguments["widths"]
@@ -64,11 +65,7 @@ class GoodnessModel(Classifier):
         layer = make(inputs, width, generator)
         if not isinstance(layer, Layer):
             raise InputError(f"layer must make a fflib.Layer, not a {type(layer).__name__}")
-        for name, value in list(vars(layer).items()):
-            if isinstance(value, Tensor):  # As a buffer, a mask is saved and moved with its layer.
-                delattr(layer, name)
-                layer.register_buffer(name, value)
-        return layer
+        return keep_tensors(layer)
 
     def blank_readout(self) -> nn.Parameter:
         features = sum(layer.width for layer in self.layers[self.read])
@@ -77,6 +74,14 @@ class GoodnessModel(Classifier):
     def respond(self, images: Tensor, labels: Tensor | None, /) -> list[Response]:
         """Each layer's response to a batch with these labels, where None is the neutral label."""
         raise NotImplementedError
+
+    def every_label(self, images: Tensor) -> Tensor:
+        """All the labels as candidates for each image: example × class."""
+        return torch.arange(len(self.classes), device=images.device).expand(images.shape[0], -1)
+
+    def layer_scores(self, images: Tensor) -> Tensor:
+        tables = [goodness(self.respond(images, labels)) for labels in self.every_label(images).T]
+        return torch.stack(tables, dim=2)
 
     def features(self, responses: Sequence[Response]) -> Tensor:
         """What the read-out reads: the normalised activities of the upper layers, side by side."""

@@ -1,4 +1,4 @@
-"""Muon: momentum, with each matrix's step evened out over all its directions (section 5.1)."""
+"""Muon: momentum, with each step orthogonalised by Newton-Schulz iteration (section 5.1)."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ from torch import Tensor
 from fflib.errors import require_number
 
 
-def even_out(matrix: Tensor) -> Tensor:
-    """The matrix with the same singular vectors, and all but its least singular values near 1."""
+def newton_schulz(matrix: Tensor) -> Tensor:
+    """Orthogonalise a matrix: keep its singular vectors, and bring its singular values near 1."""
     if matrix.shape[0] > matrix.shape[1]:  # The products are cheaper on the shorter side.
-        return even_out(matrix.T).T
+        return newton_schulz(matrix.T).T
     x = matrix / matrix.norm().clamp_min(1e-20)
     for _ in range(3):  # Jordan's polynomial, which raises the small values and holds the large.
         gram = x @ x.T
@@ -34,7 +34,7 @@ class MuonDescent(torch.optim.Optimizer):
                 # At this scale a weight moves about as far as it would under Adam.
                 size = 0.2 * max(ahead.shape) ** 0.5 * group["lr"]
                 weight.mul_(1 - group["lr"] * group["decay"])
-                weight.sub_(even_out(ahead).reshape_as(weight), alpha=size)
+                weight.sub_(newton_schulz(ahead).reshape_as(weight), alpha=size)
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,15 @@
 """The thesis' network: hidden layers, a linear read-out, and three ways to classify."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from fflib.core.labels import Encoding, overlay
+from fflib.core.labels import Encoding, one_hot, overlay
 from fflib.core.layers import Layer, Response, forward_pass, goodness
 from fflib.core.model import GoodnessModel, LayerSetting
-from fflib.core.plain import PLAIN, Engine, Passes
 
 
 class Network(GoodnessModel):
@@ -38,48 +37,35 @@ class Network(GoodnessModel):
         self.add_layers(blank.shape[1], generator)
         self.readout = self.blank_readout()
 
-    def respond(
-        self, images: Tensor, *label_sets: Tensor | None, run: Callable[..., Any] = forward_pass
-    ) -> list[Response]:
-        """Show the images under each set of labels, where None is the neutral label.
-
-        The sets' examples are stacked, and make a single pass.
-        """
+    def labelled(self, images: Tensor, *label_sets: Tensor | None) -> Tensor:
+        """The images under each set of labels, one set below another. None is the neutral label."""
         flat, classes, inputs = images.flatten(1), len(self.classes), []
         blank = flat.new_zeros(flat.shape[0], classes)
         for labels in label_sets:
-            if labels is None:
-                codes = blank + 1 / classes
-            else:  # One-hot.
-                codes = blank + (labels[:, None] == torch.arange(classes, device=flat.device))
+            codes = blank + (1 / classes if labels is None else one_hot(labels, classes))
             inputs.append(self.encoding(flat, codes))
-        return run(self.layers, torch.cat(inputs))
+        return torch.cat(inputs)
 
-    def passes(self, images: Tensor, engine: Engine = PLAIN) -> Passes:
-        """`respond`, as a function of the labels alone."""
-        return engine.passes(self, images)
+    def respond(self, images: Tensor, *label_sets: Tensor | None) -> list[Response]:
+        """Show the images under each set of labels, in a single pass."""
+        return forward_pass(self.layers, self.labelled(images, *label_sets))
 
-    def fast(self, present: Passes) -> Tensor:
+    def fast(self, images: Tensor) -> Tensor:
         """One pass with the neutral label. The scores are the read-out's logits."""
-        return self.features(present(None)) @ self.readout.T
+        return self.features(self.respond(images, None)) @ self.readout.T
 
-    def slow(self, present: Passes, candidates: Tensor) -> Tensor:
+    def slow(self, images: Tensor, candidates: Tensor) -> Tensor:
         """One pass for each column of candidate labels. The scores are the summed goodness."""
-        totals = [goodness(present(labels)[self.read]).sum(dim=0) for labels in candidates.T]
-        return torch.stack(totals, dim=1)
+        tables = [goodness(self.respond(images, labels)[self.read]) for labels in candidates.T]
+        return torch.stack(tables, dim=2).sum(dim=0)
 
-    def hybrid(self, present: Passes) -> Tensor:
+    def hybrid(self, images: Tensor) -> Tensor:
         """The slow method on the fast method's favourites. The other labels score -inf."""
-        logits = self.fast(present)
+        logits = self.fast(images)
         best = logits.topk(min(self.shortlist, len(self.classes))).indices
-        return torch.full_like(logits, -torch.inf).scatter(1, best, self.slow(present, best))
+        return torch.full_like(logits, -torch.inf).scatter(1, best, self.slow(images, best))
 
-    def every_label(self, images: Tensor) -> Tensor:
-        """All the labels as candidates for each image: example × class."""
-        return torch.arange(len(self.classes), device=images.device).expand(images.shape[0], -1)
-
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
-        present = self.passes(images, engine)
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
         if classify == "slow":
-            return self.slow(present, self.every_label(images))
-        return self.fast(present) if classify == "fast" else self.hybrid(present)
+            return self.slow(images, self.every_label(images))
+        return self.fast(images) if classify == "fast" else self.hybrid(images)

@@ -94,22 +94,16 @@ def against_each(objective: Objective, positive: Tensor, negative: Tensor, width
     return torch.stack([objective(positive, one, width) for one in negatives]).mean(dim=0)
 
 
-@torch.enable_grad()
-def slopes(objective: Objective, table: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor]:
-    """The losses, and their slope in each goodness of a table: layer × pass × example.
-
-    The slope is a row's coefficient c: eqs 3.2 and 3.6 are both -c times the activities.
-    """
-    table = table.detach().requires_grad_()
+def losses_of(
+    objective: Objective, table: Tensor, widths: Sequence[int], threshold: float
+) -> Tensor:
+    """Each layer's loss on each example, from a goodness table: layer × pass × example."""
     width = torch.stack([table.new_full((1,), width) for width in widths])
+    table = table - (threshold - 1) * width[:, None]
     losses = objective(table[:, 0], table[:, 1:].squeeze(1), width)
     if losses.shape != table[:, 0].shape:
-        raise wrong_shape(losses, table)
-    return losses.detach(), torch.autograd.grad(losses.sum(), table)[0].flatten(1)
-
-
-def wrong_shape(losses: Tensor, table: Tensor) -> InputError:
-    return InputError(
-        "an objective must return one loss for each layer and example, of shape "
-        f"{tuple(table[:, 0].shape)}, not {tuple(losses.shape)}"
-    )
+        raise InputError(
+            "an objective must return one loss for each layer and example, of shape "
+            f"{tuple(table[:, 0].shape)}, not {tuple(losses.shape)}"
+        )
+    return losses

@@ -16,6 +16,7 @@ from fflib.errors import require_number
 
 Optimiser = Callable[[Iterable[Tensor]], torch.optim.Optimizer]
 Schedule = Callable[[float, int], float]
+LEAST_MOMENTUM = 1e-25
 
 
 def hold_then_fall(elapsed: float, epochs: int) -> float:
@@ -83,3 +84,19 @@ class Adam:
 
     def __call__(self, parameters: Iterable[Tensor]) -> torch.optim.Optimizer:
         return torch.optim.AdamW(parameters, self.rate, weight_decay=self.decay, fused=True)
+
+
+def update(optimiser: torch.optim.Optimizer, rates: Iterable[float], gain: float) -> None:
+    """One step, at the optimiser's starting rates times the schedule's gain."""
+    for group, rate in zip(optimiser.param_groups, rates):
+        group["lr"] = gain * rate
+    optimiser.step()
+    optimiser.zero_grad()
+
+
+def flush_denormals(optimisers: Iterable[torch.optim.Optimizer]) -> None:
+    """Zero any momentum that has nearly died away. Processors are very slow below 1e-38."""
+    for state in (state for each in optimisers for state in each.state.values()):
+        for value in state.values():
+            if isinstance(value, Tensor) and value.ndim > 0 and value.is_floating_point():
+                torch.hardshrink(value, LEAST_MOMENTUM, out=value)

@@ -11,24 +11,30 @@ from torch import Tensor
 from fflib.core.classifier import Classifier
 from fflib.core.examples import Dataset
 from fflib.core.optimisers import Schedule, hold_then_fall
-from fflib.errors import InputError, require_choice, require_count
+from fflib.core.rule import Costs
+from fflib.core.step import LocalLearning
+from fflib.errors import InputError, require_arguments, require_choice, require_count
 
 OF_OPTIMISER = ("rate", "decay", "momentum")
+ARGUMENTS = {"objective": 3, "negatives": 3, "encoding": 2, "corrupt": 2, "schedule": 2}
 
 
-class WayToLearn(Protocol):
-    """A frozen dataclass of settings, with these three functions."""
+class Method(Protocol):
+    """A way to learn: a frozen dataclass of settings, with these three functions."""
 
     def build(self, data: Dataset, generator: torch.Generator) -> Classifier:
-        """An untrained model that fits the data."""
+        """An untrained model that fits the data's `shape` and `classes`."""
 
     def optimisers(self, model: Any) -> list[torch.optim.Optimizer]:
         """The optimisers of the model's parameters."""
 
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Any, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        """Add to each parameter's `.grad` for one batch, and return the costs by name."""
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        """Add to each parameter's `.grad` for one batch, and return tensors to keep, by name.
+
+        The history has their means over each epoch.
+        """
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Recipe:
         chosen: The settings that `but` has changed. A run adapts only the others to its data.
     """
 
-    method: WayToLearn
+    method: Method
     epochs: int = 100
     batch_size: int = 100
     schedule: Schedule = hold_then_fall
@@ -63,6 +69,7 @@ class Recipe:
     chosen: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
+        require_method(self.method)
         for name in ("epochs", "batch_size", "seeds"):
             require_count(name, getattr(self, name))
         if not isinstance(self.shuffle, bool):
@@ -81,8 +88,9 @@ class Recipe:
                 recipe = recipe.but_inside(name if "." in name else f"optimiser.{name}", value)
             return recipe
         method: Any = changes.get("method", self.method)
-        if not hasattr(method, "gradients"):
+        if isinstance(method, str):
             raise InputError(f"{method!r} is not a way to learn; did you mean classify={method!r}?")
+        require_method(method)
         own, inner = ({each.name for each in fields(x)} - {"chosen"} for x in (self, method))
         for name, value in changes.items():
             require_choice("setting", name, sorted(own | inner))
@@ -90,8 +98,15 @@ class Recipe:
             is_function = value is not None if name == "augment" else callable(was)
             if is_function and not callable(value) and name != "layer":  # That may be a list.
                 raise InputError(f"{name} must be a function, not {value!r}")
-        method = replace(method, **{k: v for k, v in changes.items() if k not in own})
-        mine = {k: v for k, v in changes.items() if k in own} | {"method": method}
+            if name in ARGUMENTS and callable(value):
+                require_arguments(name, value, ARGUMENTS[name])
+        settings = changes
+        if isinstance(method, LocalLearning) and "method" not in changes:
+            now = vars(self) | vars(method)
+            implied = method.implied_by({k: now[k] for k in self.chosen if k in now} | changes)
+            settings = {k: v for k, v in implied.items() if k not in self.chosen} | changes
+        method = replace(method, **{k: v for k, v in settings.items() if k not in own})
+        mine = {k: v for k, v in settings.items() if k in own} | {"method": method}
         return replace(self, **mine, chosen=tuple(sorted({*self.chosen, *changes})))
 
     def but_inside(self, path: str, value: Any) -> "Recipe":
@@ -108,6 +123,13 @@ class Recipe:
         """All that decides the result, in a form that JSON can hold."""
         names = ["method", "epochs", "batch_size", "schedule", "shuffle", "augment"]
         return {name: describe(getattr(self, name)) for name in names}
+
+
+def require_method(method: Any) -> None:
+    if not (is_dataclass(method) and hasattr(method, "gradients")) or isinstance(method, type):
+        raise InputError(
+            f"a method must be an instance of a fflib.Method dataclass, not {method!r}"
+        )
 
 
 def describe(value: Any) -> Any:

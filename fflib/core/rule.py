@@ -4,67 +4,64 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, hardshrink
 
-from fflib.core.layers import Layer, Response
-from fflib.core.objectives import Objective, wrong_shape
+from fflib.core.layers import Layer, Response, goodness
+from fflib.core.objectives import Objective, losses_of
+
+Costs = dict[str, Tensor]  # what a step reports, by name
+LEAST_SLOPE = 1e-20  # Smaller ones change nothing, and processors are slow on denormal numbers.
 
 
-def teach(
+def local_backward(
     layers: Sequence[Layer],
     responses: Sequence[Response],
     examples: int,
     objective: Objective,
     peer: float = 0.0,
     threshold: float = 1.0,
-) -> Tensor:
-    """Give every layer its gradients, and return its cost.
+) -> Costs:
+    """Give every layer its gradients. Return each one's cost, and its mean goodness in each pass.
 
     The first `examples` rows of each response are the positive data, and the rest the negative.
     Each layer's input was detached, so `backward` stops there. For the thesis' layer, it finds
     eqs 3.2 to 3.4 and 3.6.
     """
-    rows, widths, pulls = [], [], []
-    for layer, response in zip(layers, responses):
-        z, goodness = response.sums, response.goodness
-        if z is None:
-            z, goodness = from_outside(layer, response)
-        rows.append(goodness - (threshold - 1) * layer.width)  # An objective has θ at the width.
-        widths.append(goodness.new_full((1,), layer.width))
-        if goodness.requires_grad:  # A frozen layer is left as it is.
-            # Peer normalisation pulls each unit's running mean activity towards the layer's mean.
-            # It pulls on the sums, and so reaches units that are off.
-            m = layer.mean_activity.lerp_(response.activities[:examples].detach().mean(dim=0), 0.1)
-            pulls.append(peer * z[:examples].mean(dim=0) @ (m - m.mean()) if peer else 0)
-
-    table = torch.stack(rows).view(len(layers), -1, examples)  # layer × pass × example
-    losses = objective(table[:, 0], table[:, 1:].squeeze(1), torch.stack(widths))
-    if losses.shape != table[:, 0].shape:
-        raise wrong_shape(losses, table)
-    costs = losses.mean(dim=1)
+    table = goodness(responses).view(len(layers), -1, examples)  # layer × pass × example
+    costs = losses_of(objective, table, [layer.width for layer in layers], threshold).mean(dim=1)
     if costs.requires_grad:
+        table.register_hook(lambda slopes: hardshrink(slopes, LEAST_SLOPE))
+        pulls = [peer_term(*pair, examples, peer) for pair in zip(layers, responses)]
         # The half is Hinton's: he drops the 2 that comes from differentiating a square.
         (costs.sum() / 2 + sum(pulls)).backward()
-    return costs.detach()
+    return report(costs, table)
 
 
-def teach_readout(readout: Tensor, features: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+def peer_term(layer: Layer, response: Response, examples: int, peer: float) -> Tensor | float:
+    """Peer normalisation pulls each unit's running mean activity towards the layer's mean.
+
+    It pulls on the sums, and so reaches units that are off.
+    """
+    if not response.goodness.requires_grad:  # A frozen layer is left as it is.
+        return 0.0
+    m = layer.mean_activity.lerp_(response.activities[:examples].detach().mean(dim=0), 0.1)
+    if not peer:
+        return 0.0
+    z = layer.sums(response.inputs).flatten(1) if response.sums is None else response.sums
+    return peer * z[:examples].mean(dim=0) @ (m - m.mean())
+
+
+def report(costs: Tensor, table: Tensor) -> Costs:
+    """The layers' costs, and the mean goodness of the `positive` and the `negative` data."""
+    means = table.detach().mean(dim=2)
+    return {"layers": costs.detach(), "positive": means[:, 0], "negative": means[:, 1:].mean(dim=1)}
+
+
+def readout_backward(readout: Tensor, features: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     """Give the read-out the gradient of eq. 3.5. Return its logits and its cost."""
-    logits = features @ readout.T
-    cost = cross_entropy(logits, labels)
+    with torch.enable_grad():
+        logits = features @ readout.T
+        cost = cross_entropy(logits, labels)
     if cost.requires_grad:
         cost.backward()
     return logits.detach(), cost.detach()
-
-
-def from_outside(layer: Layer, response: Response) -> tuple[Tensor, Tensor]:
-    """The sums and the goodness of a layer whose own `forward` does not show its sums.
-
-    If it is a black box to autograd, as a chip is, it gets the hand rule of eqs 3.2 and 3.6: the
-    slope of its goodness in each sum is taken to be twice the activity that was measured.
-    """
-    h, a, goodness = response
-    z = layer.sums(h.detach()).flatten(1)
-    if not (goodness.requires_grad or a.requires_grad):
-        goodness = goodness + (2 * a * (z - z.detach())).sum(dim=1)  # Its value, and that slope.
-    return z, goodness

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from fflib.core.layers import Response, normalise
-from fflib.core.objectives import Objective, threshold_loss
+from fflib.core.objectives import Objective, losses_of, threshold_loss
+from fflib.core.rule import Costs, report
 from fflib.errors import InputError, require_finite
 
 
@@ -64,13 +65,17 @@ class Stack(nn.Module):
 
         The two batches go through together, so batch normalisation cannot tell them apart.
         """
+        return self.costs(positive, negative)["layers"].sum()
+
+    def costs(self, positive: Tensor, negative: Tensor) -> Costs:
+        """Each block's mean loss, and its mean goodness in each pass."""
         if positive.shape != negative.shape:
             raise InputError(
                 "the positive and the negative batch must have the same shape, not "
                 f"{tuple(positive.shape)} and {tuple(negative.shape)}"
             )
         activities, rows = zip(*self.climb(torch.cat([positive, negative])))
-        width = torch.stack([rows[0].new_full((1,), a[0].numel()) for a in activities])
-        table = torch.stack(rows) - (self.threshold - 1) * width
-        up, down = table.chunk(2, dim=1)
-        return self.objective(up, down, width).mean(dim=-1).sum()
+        table = torch.stack(rows).view(len(rows), 2, -1)
+        widths = [a[0].numel() for a in activities]
+        costs = losses_of(self.objective, table, widths, self.threshold).mean(dim=1)
+        return report(costs, table) | {"layers": costs}

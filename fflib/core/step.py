@@ -15,7 +15,7 @@ from fflib.core.negatives import Negatives, hard_negatives
 from fflib.core.network import Network
 from fflib.core.objectives import Objective, threshold_loss
 from fflib.core.optimisers import Momentum, Optimiser
-from fflib.core.plain import Engine
+from fflib.core.rule import Costs, local_backward, readout_backward
 from fflib.errors import (
     InputError,
     as_widths,
@@ -69,6 +69,12 @@ class LocalLearning(ByGoodness):
         require_count("first_read", self.first_read)
         require_number("peer", self.peer)
 
+    def implied_by(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The settings that follow from a change to others."""
+        # Most losses are taken per unit. Beside their small gradients, the peer term would rule.
+        leaving = self.objective is threshold_loss is not changes.get("objective", threshold_loss)
+        return {"peer": 0.0} if leaving and self.peer == LocalLearning.peer else {}
+
     def optimisers(self, model: Any) -> list[torch.optim.Optimizer]:
         return [self.optimiser(model.layers.parameters()), self.readout_optimiser([model.readout])]
 
@@ -101,22 +107,20 @@ class ForwardForward(LocalLearning):
             more[name] = getattr(self, name)
         return network(data.shape, data.classes, generator=generator, **more)
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        present = engine.passes(model, images)
-
-        features = model.features(present(None))  # The neutral pass.
-        logits, readout_cost = engine.teach_readout(model.readout, features, labels)
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        with torch.no_grad():
+            features = model.features(model.respond(images, None))  # The neutral pass.
+        logits, readout_cost = readout_backward(model.readout, features, labels)
 
         # The positive and the negative pass use the same weights, so they can travel together.
         wrong = self.negatives(logits, labels, generator)
-        responses = present(labels, *wrong.reshape(-1, len(labels)))
-        costs = engine.teach(
+        responses = model.respond(images, labels, *wrong.reshape(-1, len(labels)))
+        costs = local_backward(
             model.layers, responses, len(labels), self.objective, self.peer, self.threshold
         )
-        return {"layers": costs, "readout": readout_cost}
+        return costs | {"readout": readout_cost}
 
 
 def check_overlay(data: Dataset) -> None:

@@ -1,8 +1,10 @@
 """The one way from what was read to a data set: split it, and fit the preprocessor."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
@@ -21,6 +23,22 @@ def as_dataset(train: Any, validation: Any = None, test: Any = None) -> Dataset:
     return assemble({name: read_pair(x) for name, x in pairs.items() if x is not None})
 
 
+def examples_in(part: Part) -> tuple[Tensor, Callable[[Tensor, Part], Fitted]]:
+    """The examples as pictures or as rows of features, and the way to fit their preprocessor."""
+    batch = as_batch(part.values)
+    if shape := None if part.categories else picture_shape(batch):
+        return as_images(batch.reshape(-1, *shape)), fit_pictures
+    return batch.flatten(1), fit_features
+
+
+def unlabelled(part: Part, model: Classifier | None) -> Dataset:
+    """A data set with no classes. Its labels are all 0, and mean nothing."""
+    batch, fit = examples_in(part)
+    train = Split(batch, torch.zeros(len(batch), dtype=torch.long))
+    train.classes, train.preprocessor = (), model.preprocessor if model else fit(batch, part)
+    return Dataset((), train)
+
+
 def assemble(
     parts: dict[str, Part], split: bool = False, model: Classifier | None = None
 ) -> Dataset:
@@ -32,9 +50,7 @@ def assemble(
             as_labels(whole.labels, len(batch), "train"), whole.folders, classes
         )
     else:
-        batch = as_batch(whole.values)
-        shape = None if whole.categories else picture_shape(batch)
-        batch = as_images(batch.reshape(-1, *shape)) if shape else batch.flatten(1)
+        batch, fit = examples_in(whole)
         labels = as_labels(whole.labels, len(batch), "train")
         classes = as_classes(labels)
         if split and len(classes) == len(labels):
@@ -46,7 +62,7 @@ def assemble(
     pairs = pairs or {"train": (batch, targets)}
     batch = pairs["train"][0]
     if not isinstance(fitted, Fitted):
-        fitted = fit_pictures(batch, whole) if shape else fit_features(batch, whole)
+        fitted = fit(batch, whole)
     for name, part in parts.items():
         try:
             images = fitted.read(part, batch.shape[1:])

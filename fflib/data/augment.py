@@ -99,7 +99,7 @@ def dropout(x: Tensor, generator: torch.Generator, share: float = 0.2) -> Tensor
     return x * kept / (1 - share)
 
 
-def nudge(images: Tensor, direction: Tensor, distance: float) -> Tensor:
+def adversarial_step(images: Tensor, direction: Tensor, distance: float) -> Tensor:
     """Move each image so far along its own direction."""
     steps = normalize(direction.flatten(1).to(images.dtype), eps=1e-30)
     return images + distance * steps.view_as(images)

@@ -7,15 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from torch import Tensor
+
 from fflib.core.classifier import Classifier
-from fflib.data.arrays import Dataset, as_dataset, assemble
+from fflib.data.arrays import Dataset, as_dataset, assemble, unlabelled
 from fflib.data.columns import Columns
 from fflib.data.fashion import fashion_mnist
 from fflib.data.folders import inside, read_class_folders, subfolders
 from fflib.data.idx import has_idx, read_split
 from fflib.data.npz import read_npz
 from fflib.data.pairs import pairs_of
-from fflib.data.parts import Part, read_pair
+from fflib.data.parts import Part, read_examples, read_pair
 from fflib.data.splits import last_sixth, part_named
 from fflib.data.table_layout import NoLabel
 from fflib.data.values import is_pandas
@@ -42,7 +45,8 @@ def dataset(
             file, a folder of class folders, or a folder of IDX files. Or what is in memory: a data
             frame, Keras' pair of pairs, a pair `(images, labels)`, a torch data set or a
             `DataLoader`. The last three are all training examples. From the others, a fixed part
-            is held out for whichever of validation and test they lack.
+            is held out for whichever of validation and test they lack. An array or a tensor alone
+            is training examples with no labels, for a recipe such as `masks`.
         label: The name of the label's column in a table, or its number, counting from 1.
         validation: Held-out examples, in the same form as the source.
         test: Likewise.
@@ -75,6 +79,10 @@ def load(
             return replace(assemble(parts, True, model), name=name)
     if label is not None:
         raise InputError(NO_TABLE)
+    if isinstance(source, np.ndarray | Tensor):
+        if held:
+            raise InputError("examples with no labels take no validation or test split")
+        return unlabelled(read_examples(source), model)
     if name is None and not isinstance(source, Dataset):
         keras = is_pair_of_pairs(source)
         pairs = (dict(zip(["train", "test"], source)) if keras else {"train": source}) | held

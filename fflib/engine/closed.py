@@ -1,23 +1,20 @@
 """Eqs 3.2 to 3.6 in place of autograd: the weights' gradient is `inputsᵀ (c · activities)`.
 
-That holds for the thesis' layer alone, so any other is left to the plain engine. Nothing here
-reads a value back, which makes it the engine "fast" on a GPU.
+That holds for the thesis' layer alone. Nothing here reads a value back, so it suits a GPU.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn.functional import hardshrink
 
+from fflib.core.labels import one_hot
 from fflib.core.layers import Layer, goodness
-from fflib.core.objectives import Objective, slopes
-from fflib.core.plain import Forward, Passes
-from fflib.engine import probe
-from fflib.engine.forward import FastForward, Outline
-from fflib.engine.guarded import LEAST_SLOPE, Guarded
+from fflib.core.objectives import Objective, losses_of
+from fflib.core.rule import LEAST_SLOPE, Costs, report
+from fflib.engine.forward import FastForward, ForwardCache
 
 
 def add_to_gradient(parameter: Tensor, value: Tensor) -> None:
@@ -25,84 +22,43 @@ def add_to_gradient(parameter: Tensor, value: Tensor) -> None:
     parameter.grad = value if parameter.grad is None else parameter.grad.add_(value)
 
 
-class ClosedForm(Guarded):
-    """A handful of operations, each of which a quicker engine can override."""
+def peer_pull(layer: Layer, mean_activity: Tensor, peer: float) -> Tensor:
+    """Move the running mean, and return the slope of peer normalisation in each unit's sum."""
+    m = layer.mean_activity.lerp_(mean_activity, 0.1)
+    return peer * (m - m.mean())
 
-    def suits(self, layers: Sequence[Layer]) -> bool:
-        """Whether the closed form is the gradient of these layers."""
-        return probe.as_derived(layers, ClosedForm.trial)
 
-    @staticmethod
-    def trial(layers: Sequence[Layer], batches: Sequence[Tensor], *settings: Any) -> Tensor:
-        """The shortcut with no questions asked, for the probe to compare with the core."""
-        outlines = FastForward(layers, 0, layers[0].weight.dtype)(batches)
-        return ClosedForm().teach(layers, outlines, *settings)
+@dataclass(frozen=True)
+class ClosedForm:
+    """A step's arithmetic. Its large products are in `precision`, and the rest in the weights'."""
 
-    def passes(self, model: Any, images: Tensor) -> Passes:
-        forward, n = self.forward(model.layers, probe.label_columns(model)), images.shape[0]
-        if isinstance(forward, FastForward):
-            return partial(model.respond, images, run=lambda _, x: forward.run(x, n))
-        return partial(model.respond, images, run=lambda _, x: forward(x.split(n)))
+    precision: torch.dtype = torch.float32
 
-    def forward(self, layers: Sequence[Layer], label_columns: int = 0) -> Forward:
-        if not self.suits(layers):
-            return super().forward(layers)
-        return self.shortcut(layers, label_columns)
-
-    def shortcut(self, layers: Sequence[Layer], label_columns: int) -> FastForward:
-        """The forward pass of layers that suit the closed form."""
-        return FastForward(layers, label_columns, layers[0].weight.dtype, self.rounded)
+    def forward(self, layers: Sequence[Layer], label_columns: int = 0) -> FastForward:
+        """The forward pass, until the weights change. Rows may differ in their label alone."""
+        return FastForward(layers, label_columns, self.precision, self.rounded)
 
     def rounded(self, weight: Tensor) -> Tensor:
-        """A matrix in the precision of this engine's products."""
-        return weight.detach()
+        return weight.detach().to(self.precision)
 
+    @torch.enable_grad()
     def slopes(
-        self, objective: Objective, table: Tensor, widths: Sequence[int]
+        self, objective: Objective, table: Tensor, widths: Sequence[int], threshold: float
     ) -> tuple[Tensor, Tensor]:
-        """The losses, and each row's coefficient. Autograd sees only the small goodness table."""
-        losses, coefficients = slopes(objective, table, widths)
-        return losses, hardshrink(coefficients, LEAST_SLOPE)
+        """The losses, and each row's coefficient c. Autograd sees only the small goodness table."""
+        losses = losses_of(objective, table := table.detach().requires_grad_(), widths, threshold)
+        [slopes] = torch.autograd.grad(losses.sum(), table)
+        return losses.detach(), hardshrink(slopes.flatten(1), LEAST_SLOPE)
 
     def rows(self, coefficients: Tensor) -> Callable[[Tensor], Tensor]:
         """A function that picks the rows worth learning from. Here that is all of them."""
         return lambda x: x
 
-    def product_of_rows(self, inputs: Tensor, deltas: Tensor) -> Tensor:
-        """`inputsᵀ deltas`."""
-        return inputs.T @ deltas
-
-    def add_product(self, weight: Tensor, inputs: Tensor, deltas: Tensor) -> None:
-        """Add `inputsᵀ deltas` to a matrix's gradient."""
-        add_to_gradient(weight, self.product_of_rows(inputs, deltas).to(weight.dtype))
-
-    def teach(  # type: ignore[override]
-        self,
-        layers: Sequence[Layer],
-        responses: Sequence[Any],
-        examples: int,
-        objective: Objective,
-        peer: float = 0.0,
-        threshold: float = 1.0,
-    ) -> Tensor:
-        if not isinstance(responses[0], Outline):
-            return super().teach(layers, responses, examples, objective, peer, threshold)
-        table = goodness(responses).view(len(layers), -1, examples)
-        losses, slopes = self.slopes(objective, *shifted(table, layers, threshold))
-        for layer, outline, c in zip(layers, responses, slopes / examples):
-            if layer.weight.requires_grad:
-                self.add_gradients(layer, *self.lesson(layer, outline, c, examples, peer))
-        return losses.mean(dim=1)
-
-    def add_gradients(self, layer: Layer, inputs: Tensor, deltas: Tensor) -> None:
-        self.add_product(layer.weight, inputs, deltas)
-        add_to_gradient(layer.bias, deltas.sum(dim=0))
-
-    def lesson(
-        self, layer: Layer, outline: Outline, c: Tensor, examples: int, peer: float
+    def gradient_factors(
+        self, layer: Layer, cache: ForwardCache, c: Tensor, examples: int, peer: float
     ) -> tuple[Tensor, Tensor]:
         """The inputs and the deltas whose product is a layer's gradient."""
-        (x, scale, a, _), pick = outline, self.rows(c)
+        (x, scale, a, _), pick = cache, self.rows(c)
         # Every positive example pulls alike towards the peers, so one more row, their mean input,
         # stands for them all.
         mean_input = scale[:examples].T @ x[:examples] / examples
@@ -110,16 +66,43 @@ class ClosedForm(Guarded):
         inputs, deltas = pick(x) * pick(scale), pick(c)[:, None] * pick(a)
         return torch.cat([inputs, mean_input]), torch.cat([deltas, pull[None]])
 
+    def product_of_rows(self, inputs: Tensor, deltas: Tensor) -> Tensor:
+        """`inputsᵀ deltas`."""
+        return inputs.to(self.precision).T @ deltas.to(self.precision)
 
-def shifted(table: Tensor, layers: Sequence[Layer], threshold: float) -> tuple[Tensor, list[int]]:
-    """A goodness table as an objective takes it, with θ at each layer's width; and the widths."""
-    widths = [layer.width for layer in layers]
-    if threshold != 1:
-        table = torch.stack([row - (threshold - 1) * width for row, width in zip(table, widths)])
-    return table, widths
+    def add_product(self, weight: Tensor, inputs: Tensor, deltas: Tensor) -> None:
+        """Add `inputsᵀ deltas` to a matrix's gradient."""
+        add_to_gradient(weight, self.product_of_rows(inputs, deltas).to(weight.dtype))
 
+    def add_gradients(self, layer: Layer, inputs: Tensor, deltas: Tensor) -> None:
+        if layer.weight.ndim > 2:  # In local fields, autograd takes each delta to its own weights.
+            with torch.enable_grad():
+                layer.sums(inputs).backward(deltas)
+        else:
+            self.add_product(layer.weight, inputs, deltas)
+            add_to_gradient(layer.bias, deltas.sum(dim=0))
 
-def peer_pull(layer: Layer, mean_activity: Tensor, peer: float) -> Tensor:
-    """Move the running mean, and return the slope of peer normalisation in each unit's sum."""
-    m = layer.mean_activity.lerp_(mean_activity, 0.1)
-    return peer * (m - m.mean())
+    def local_backward(
+        self,
+        layers: Sequence[Layer],
+        caches: Sequence[ForwardCache],
+        examples: int,
+        objective: Objective,
+        peer: float,
+        threshold: float,
+    ) -> Costs:
+        table = goodness(caches).view(len(layers), -1, examples)
+        losses, slopes = self.slopes(objective, table, [each.width for each in layers], threshold)
+        for layer, cache, c in zip(layers, caches, slopes / examples):
+            self.add_gradients(layer, *self.gradient_factors(layer, cache, c, examples, peer))
+        return report(losses.mean(dim=1), table)
+
+    def readout_backward(
+        self, readout: Tensor, features: Tensor, labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Eq. 3.5: a logit's error is its probability, less 1 for the true label."""
+        logits, true = features @ readout.detach().T, one_hot(labels, len(readout))
+        log_q = logits.log_softmax(dim=1)
+        errors = hardshrink(log_q.exp(), LEAST_SLOPE) - true.to(logits)
+        add_to_gradient(readout, errors.T @ features / len(labels))
+        return logits, -log_q.gather(1, labels[:, None]).mean()

@@ -1,12 +1,10 @@
-"""The engine "fast" on a CPU: the closed form with fewer bits, fewer rows and fewer trips."""
+"""The closed form on a CPU, with fewer rows, no zeros and fewer trips through memory."""
 
-import copy
 import importlib
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -16,12 +14,11 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from fflib.core.layers import Layer
-from fflib.core.objectives import Objective
-from fflib.engine import probe
+from fflib.core.objectives import Objective, threshold_loss
 from fflib.engine.closed import ClosedForm, add_to_gradient
-from fflib.engine.forward import FastForward, Outline
+from fflib.engine.forward import FastForward, ForwardCache
 from fflib.engine.fused import FusedMomentum
-from fflib.engine.processor import AVX2, BY_ONEDNN
+from fflib.engine.processor import AVX2
 
 NEGLIGIBLE = 1e-4  # of the largest coefficient in the same layer and step
 FEW_ROWS = 20  # Up to here memory limits a product, and bfloat16 would only add a copy.
@@ -41,11 +38,13 @@ def load_kernels() -> tuple[Any, int]:
 
 
 @np.errstate(invalid="ignore")  # The loop reports a run that has overflowed.
-def threshold_slopes(table: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor]:
+def threshold_slopes(
+    table: Tensor, widths: Sequence[int], threshold: float
+) -> tuple[Tensor, Tensor]:
     """The thesis' objective has a closed form, eqs 3.2 and 3.6, which spares us autograd."""
     goodness = table.numpy()  # On so few numbers, NumPy is quicker than torch.
     sign = np.array([[-1], [1]], goodness.dtype)
-    excess = sign * (goodness - np.array(widths, goodness.dtype)[:, None, None])
+    excess = sign * (goodness - threshold * np.array(widths, goodness.dtype)[:, None, None])
     excess = excess.clip(min=-46)  # The floor keeps out denormal numbers.
     losses = np.logaddexp(0, excess)
     slopes = (sign * np.exp(excess - losses)).reshape(len(widths), -1)
@@ -53,15 +52,14 @@ def threshold_slopes(table: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tens
 
 
 @dataclass(frozen=True)
-class FastEngine(ClosedForm):
-    """The large products are in `precision`. Everything else is in that of the weights.
+class SparseForm(ClosedForm):
+    """It skips the rows that are learned already, and the inputs that are zero.
 
     Attributes:
         compiled: Whether to use the numba kernels, if numba is installed.
         fused: Within an epoch, the optimiser that takes each matrix's gradient as rows.
     """
 
-    precision: torch.dtype
     compiled: bool = True
     fused: dict[Tensor, FusedMomentum] = field(default_factory=dict, compare=False, repr=False)
 
@@ -73,7 +71,7 @@ class FastEngine(ClosedForm):
         kernels, process = load_kernels()
         return kernels if process == os.getpid() else None  # Threads do not survive a fork.
 
-    def shortcut(self, layers: Sequence[Layer], label_columns: int) -> FastForward:
+    def forward(self, layers: Sequence[Layer], label_columns: int = 0) -> FastForward:
         kernels = self.kernels(max((layer.weight for layer in layers), key=torch.numel))
         kind = kernels.CompiledForward if kernels else FastForward
         return kind(layers, label_columns, self.precision, self.rounded)
@@ -82,37 +80,35 @@ class FastEngine(ClosedForm):
         kept = self.fused[weight].rounded.get(weight) if weight in self.fused else None
         return weight.detach().to(self.precision) if kept is None else kept
 
-    def teach_readout(
+    def readout_backward(
         self, readout: Tensor, features: Tensor, labels: Tensor
     ) -> tuple[Tensor, Tensor]:
         # The kernel is for a thin matrix, and only within an epoch whose layers have started numba.
         kernels = next(filter(None, map(self.kernels, self.fused)), None)
-        thin = readout in self.fused and readout.shape[0] <= FEW_ROWS and not features.requires_grad
-        if not (kernels and thin and probe.is_softmax(readout, kernels.teach_readout)):
-            return super().teach_readout(readout, features, labels)
-        logits, cost, gradient = kernels.teach_readout(readout, features, labels)
+        if not (kernels and readout.shape[0] <= FEW_ROWS):
+            return super().readout_backward(readout, features, labels)
+        logits, cost, gradient = kernels.readout_backward(readout, features, labels)
         add_to_gradient(readout, gradient)
         return logits, cost
 
     def slopes(
-        self, objective: Objective, table: Tensor, widths: Sequence[int]
+        self, objective: Objective, table: Tensor, widths: Sequence[int], threshold: float
     ) -> tuple[Tensor, Tensor]:
-        if table.shape[1] == 2 and probe.is_threshold_loss(objective, threshold_slopes):
-            return threshold_slopes(table, widths)
-        return super().slopes(objective, table, widths)
+        if table.shape[1] == 2 and objective is threshold_loss:
+            return threshold_slopes(table, widths, threshold)
+        return super().slopes(objective, table, widths, threshold)
 
     def rows(self, coefficients: Tensor) -> Callable[[Tensor], Tensor]:
         """Skip the examples that the layer already gets right. Late in training, that is most."""
         kept = torch.from_numpy(unsettled(coefficients))
         return lambda x: x.index_select(0, kept)
 
-    def lesson(
-        self, layer: Layer, outline: Outline, c: Tensor, examples: int, peer: float
+    def gradient_factors(
+        self, layer: Layer, cache: ForwardCache, c: Tensor, examples: int, peer: float
     ) -> tuple[Tensor, Tensor]:
-        kernels = self.kernels(layer.weight)
-        if not kernels or type(self).rows is not FastEngine.rows:
-            return super().lesson(layer, outline, c, examples, peer)
-        return kernels.lesson(outline, c, unsettled(c), examples, layer.mean_activity, peer)
+        if not (kernels := self.kernels(layer.weight)):
+            return super().gradient_factors(layer, cache, c, examples, peer)
+        return kernels.gradient_factors(cache, c, unsettled(c), examples, layer.mean_activity, peer)
 
     def product_of_rows(self, inputs: Tensor, deltas: Tensor) -> Tensor:
         if self.precision == deltas.dtype or len(inputs) <= FEW_ROWS:
@@ -125,24 +121,6 @@ class FastEngine(ClosedForm):
     def add_product(self, weight: Tensor, inputs: Tensor, deltas: Tensor) -> None:
         if not (weight in self.fused and self.fused[weight].take(weight, inputs, deltas)):
             super().add_product(weight, inputs, deltas)
-
-    def stand_in(self, learner: Any) -> Any:
-        twin = copy.copy(learner)
-        twin.optimisers = [
-            FusedMomentum(each, self) if probe.is_momentum(each) else each
-            for each in learner.optimisers
-        ]
-        # A step of the user's own may look at `.grad`, so it must find the gradient there.
-        if str(getattr(learner.gradients, "__module__", "")).startswith("fflib."):
-            ours = [each for each in twin.optimisers if isinstance(each, FusedMomentum)]
-            twin.engine = replace(self, fused={w: each for each in ours for w in each.weights()})
-        return twin
-
-    def autocast(self) -> AbstractContextManager[object]:
-        # Without oneDNN, torch sums a convolution's gradient over the examples in bfloat16. The
-        # positive and negative passes nearly cancel, so that sum would be mostly rounding error.
-        halved = self.precision == torch.bfloat16 and BY_ONEDNN[torch.bfloat16]
-        return torch.autocast("cpu", torch.bfloat16, enabled=halved)
 
 
 def unsettled(coefficients: Tensor) -> np.ndarray:

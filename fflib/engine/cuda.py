@@ -3,41 +3,21 @@
 A CUDA graph records the launches once, and replays them all with one call.
 """
 
-import copy
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from fflib.core.layers import Layer
-from fflib.engine import probe
-from fflib.engine.closed import ClosedForm
-from fflib.engine.forward import FastForward
+from fflib.core.optimisers import update
+from fflib.core.rule import Costs
+from fflib.engine.check import is_momentum
+from fflib.engine.fast import FastLearner
+from fflib.methods.backprop import Backprop
 
-Costs = dict[str, Tensor]
 WARM_UP = 3  # torch asks for a few ordinary steps before it records one.
-
-
-class HalfEngine(ClosedForm):
-    """The closed form with bfloat16 products. It reads nothing back, so it skips no rows."""
-
-    precision = torch.bfloat16
-
-    def shortcut(self, layers: Sequence[Layer], label_columns: int) -> FastForward:
-        return FastForward(layers, label_columns, self.precision)
-
-    def rounded(self, weight: Tensor) -> Tensor:
-        return weight.detach().to(self.precision)
-
-    def product_of_rows(self, inputs: Tensor, deltas: Tensor) -> Tensor:
-        return inputs.to(self.precision).T @ deltas.to(self.precision)
-
-    def autocast(self) -> AbstractContextManager[object]:
-        return torch.autocast("cuda", self.precision, cache_enabled=False)
 
 
 def warm_up(step: Callable[..., Costs], batch: list[Tensor], side: torch.cuda.Stream) -> Costs:
@@ -93,42 +73,44 @@ def momentum_step(optimiser: torch.optim.Optimizer, rates: Sequence[float], gain
     optimiser.zero_grad()
 
 
-class GraphEngine(HalfEngine):
+class GraphLearner(FastLearner):
     """It records the passes, the gradients and Hinton's optimiser. Any other steps afterwards."""
 
-    def stand_in(self, learner: Any) -> Any:
-        layers = [part for part in learner.model.modules() if isinstance(part, Layer)]
-        # A replay runs no Python, and a layer of the user's own may depend on some.
-        if not (getattr(learner.plan.method, "same_every_step", True) and self.suits(layers)):
-            warnings.warn(f"{learner.plan.name} runs step by step, with no graph", stacklevel=1)
-            return learner
-        recordings: dict[int, Recording] = {}  # by the size of the batch
-        steps: Counter[int] = Counter()  # likewise
-        twin, side = copy.copy(learner), torch.cuda.Stream()
-        gain = next(learner.model.parameters()).new_ones(())
-        pairs = list(zip(learner.optimisers, learner.rates))
-        inside = [pair for pair in pairs if probe.is_momentum(pair[0])]
-        twin.optimisers = [pair[0] for pair in pairs if pair not in inside]
-        twin.rates = [pair[1] for pair in pairs if pair not in inside]
+    def run_epoch(self, images: Tensor, labels: Tensor) -> Costs:
+        self.find_shortcut(images, labels)
+        # A replay runs no Python, so it serves only steps that are known to be the same each time.
+        self.recordable = bool(self.shortcut) or type(self.recipe.method) is Backprop
+        if not self.recordable:
+            warnings.warn(f"{self.recipe.name} runs step by step, with no graph", stacklevel=1)
+            return super().run_epoch(images, labels)
+        self.recordings: dict[int, Recording] = {}  # by the size of the batch
+        self.steps: Counter[int] = Counter()  # likewise
+        self.gain, self.side = images.new_ones(()), torch.cuda.Stream()
+        self.inside = [each for each in zip(self.optimisers, self.rates) if is_momentum(each[0])]
+        return super().run_epoch(images, labels)
 
-        def gradients(model: Any, images: Tensor, labels: Tensor, _: Any, generator: Any) -> Costs:
-            def step(images: Tensor, labels: Tensor) -> Costs:
-                costs = learner.gradients(model, images, labels, self, generator)
-                for optimiser, rates in inside:
-                    momentum_step(optimiser, rates, gain)
-                return costs
+    def step(
+        self, images: Tensor, labels: Tensor, gain: float, generator: torch.Generator
+    ) -> Costs:
+        if not self.recordable:
+            return super().step(images, labels, gain, generator)
 
-            size, batch = len(labels), [images, labels]
-            steps[size] += 1
-            if steps[size] <= WARM_UP:
-                return warm_up(step, batch, side)
-            if size not in recordings:
-                recordings[size] = Recording(step, model, batch, generator, side)
-            return recordings[size].replay(batch)
+        def recorded(images: Tensor, labels: Tensor) -> Costs:
+            costs = self.gradients(images, labels, generator)
+            for optimiser, rates in self.inside:
+                momentum_step(optimiser, rates, self.gain)
+            return {name: cost.detach() for name, cost in costs.items()}
 
-        def step(images: Tensor, labels: Tensor, now: float, generator: Any) -> Costs:
-            gain.fill_(now)
-            return type(learner).step(twin, images, labels, now, generator)
-
-        twin.gradients, twin.step = gradients, step
-        return twin
+        size, batch = len(labels), [images, labels]
+        self.gain.fill_(gain)
+        self.steps[size] += 1
+        if self.steps[size] <= WARM_UP:
+            costs = warm_up(recorded, batch, self.side)
+        else:
+            if size not in self.recordings:
+                self.recordings[size] = Recording(recorded, self.model, batch, generator, self.side)
+            costs = self.recordings[size].replay(batch)
+        for pair in zip(self.optimisers, self.rates):
+            if pair not in self.inside:
+                update(*pair, gain)
+        return costs

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from fflib.core.layers import Layer
 from fflib.engine.processor import dense_product
+from fflib.errors import InputError
 
 
-class Outline(NamedTuple):
+class ForwardCache(NamedTuple):
     """A `Response` in which the normalised inputs are not written out, since few are wanted."""
 
     raw: Tensor  # the inputs as they came
@@ -27,6 +28,11 @@ def sums_of_squares(x: Tensor) -> Tensor:
     return torch.linalg.vector_norm(x, dim=-1).square_()  # The squares are never written out.
 
 
+def normaliser(squares: Tensor, length: int) -> Tensor:
+    """For rows whose squares have these sums, the factors that normalise them."""
+    return (squares[..., None] / length).clamp_min_(1e-24).rsqrt_()
+
+
 class FastForward:
     """`forward_pass` for one batch of images under any number of labels.
 
@@ -38,13 +44,10 @@ class FastForward:
         layers: Sequence[Layer],
         label_columns: int,
         precision: torch.dtype,
-        rounded: Callable[[Tensor], Tensor] | None = None,
+        rounded: Callable[[Tensor], Tensor],
     ) -> None:
         self.layers, self.biases = layers, [layer.bias.detach() for layer in layers]
-        self.weights = [
-            rounded(each.weight) if rounded else each.weight.detach().to(precision)
-            for each in layers
-        ]
+        self.weights = [rounded(each.weight) for each in layers]
         self.label_columns, self.precision = label_columns, precision
         self.image_product: Tensor | None = None
 
@@ -60,23 +63,34 @@ class FastForward:
         label_product.view(-1, *self.image_product.shape).add_(self.image_product)
         return label_product
 
-    def respond(self, i: int, x: Tensor, squares: Tensor, examples: int) -> Outline:
+    def respond(self, i: int, x: Tensor, squares: Tensor, examples: int) -> ForwardCache:
         """Layer i's answer to rows whose squares have these sums."""
         weight, shared = self.weights[i], self.label_columns and i == 0
         product = self.first_product(x, examples) if shared else self.product(x, weight)
-        scale = (squares[:, None] / x.shape[1]).clamp_min_(1e-24).rsqrt_()
+        scale = normaliser(squares, x.shape[1])
         activities = torch.addcmul(self.biases[i], product, scale).relu_()
-        return Outline(x, scale, activities, sums_of_squares(activities))
+        return ForwardCache(x, scale, activities, sums_of_squares(activities))
 
-    def run(self, x: Tensor, examples: int) -> list[Outline]:
-        """The pass of batches that are stacked already."""
-        x, outlines = x.detach(), []
+    def __call__(self, x: Tensor, examples: int = 0) -> list[ForwardCache]:
+        """The pass of some rows. With label columns, they are stacked batches of `examples`."""
+        if x.shape[1] != len(self.weights[0]):  # A kernel would not notice.
+            raise InputError(
+                f"the first layer reads {len(self.weights[0])} inputs, not {x.shape[1]}"
+            )
+        x, caches = x.detach(), []
         squares = sums_of_squares(x)
         for i in range(len(self.weights)):
-            outlines.append(self.respond(i, x, squares, examples))
-            _, _, x, squares = outlines[-1]
-        return outlines
+            caches.append(self.respond(i, x, squares, examples))
+            _, _, x, squares = caches[-1]
+        return caches
 
-    def __call__(self, batches: Sequence[Tensor]) -> list[Outline]:
-        x = batches[0] if len(batches) == 1 else torch.cat(list(batches))
-        return self.run(x, batches[0].shape[0])
+
+def local_pass(layers: Sequence[Layer], x: Tensor) -> list[ForwardCache]:
+    """The same for layers whose `sums` are no single product, such as local fields."""
+    caches, squares = [], sums_of_squares(x)
+    for layer in layers:
+        scale = normaliser(squares, x.shape[1])
+        a = layer.sums(x * scale).relu_()
+        caches.append(ForwardCache(x, scale, a, sums_of_squares(a)))
+        _, _, x, squares = caches[-1]
+    return caches

@@ -13,10 +13,10 @@ from fflib.engine.processor import descend
 
 
 class FusedMomentum:
-    """Stands in for a `MomentumDescent` for one epoch, and keeps that optimiser's own state."""
+    """It steps in place of a `MomentumDescent` for one epoch, on that optimiser's own state."""
 
-    def __init__(self, optimiser: torch.optim.Optimizer, engine: Any) -> None:
-        self.param_groups, self.state, self.engine = optimiser.param_groups, optimiser.state, engine
+    def __init__(self, optimiser: torch.optim.Optimizer, form: Any) -> None:
+        self.param_groups, self.state, self.form = optimiser.param_groups, optimiser.state, form
         self.pending: dict[Tensor, tuple[Tensor, Tensor]] = {}  # the inputs and the deltas
         self.rounded: dict[Tensor, Tensor] = {}  # bfloat16 copies, for the next step's products
 
@@ -38,7 +38,7 @@ class FusedMomentum:
                 if not self.state[weight]:
                     self.state[weight]["velocity"] = torch.zeros_like(weight)
                 settings = group["momentum"], group["lr"], group["decay"] if weight.ndim > 1 else 0
-                if rows and weight.grad is None and (kernels := self.engine.kernels(weight)):
+                if rows and weight.grad is None and (kernels := self.form.kernels(weight)):
                     self.in_one_trip(kernels, weight, rows, rounded, settings)
                 else:
                     self.by_torch(weight, rows, *settings)
@@ -50,23 +50,23 @@ class FusedMomentum:
         if weight.grad is not None:
             velocity.lerp_(weight.grad, 1 - momentum)
             fade = 1
-        if rows and self.engine.precision == weight.dtype:
+        if rows and self.form.precision == weight.dtype:
             velocity.addmm_(rows[0].T, rows[1], beta=fade, alpha=1 - momentum)
         elif rows:
-            velocity.mul_(fade).add_(self.engine.product_of_rows(*rows), alpha=1 - momentum)
+            velocity.mul_(fade).add_(self.form.product_of_rows(*rows), alpha=1 - momentum)
         descend(weight, velocity, rate, decay)
 
     def in_one_trip(
         self, kernels: Any, weight: Tensor, rows: Any, rounded: Tensor | None, settings: Any
     ) -> None:
-        precision, velocity = self.engine.precision, self.state[weight]["velocity"]
+        precision, velocity = self.form.precision, self.state[weight]["velocity"]
         if precision == torch.bfloat16:
             rounded = torch.empty_like(weight, dtype=precision) if rounded is None else rounded
             self.rounded[weight] = rounded
         if kernels.by_rows_pays(rows[0], precision):
             kernels.step_by_rows(weight, velocity, rounded, *rows, *settings)
         elif rounded is not None:
-            gradient = self.engine.product_of_rows(*rows)
+            gradient = self.form.product_of_rows(*rows)
             kernels.step_by_gradient(weight, velocity, rounded, gradient, *settings)
         else:
             self.by_torch(weight, rows, *settings)

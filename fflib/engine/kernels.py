@@ -13,8 +13,8 @@ import torch
 from numba import njit, prange
 from torch import Tensor
 
-from fflib.engine.forward import FastForward, Outline
-from fflib.engine.guarded import LEAST_MOMENTUM
+from fflib.core.optimisers import LEAST_MOMENTUM
+from fflib.engine.forward import FastForward, ForwardCache
 from fflib.engine.simd import (
     CACHE,
     OPTIONS,
@@ -181,7 +181,7 @@ class CompiledForward(FastForward):
         launch(sparse_product, rows, array(weight), out)
         return torch.from_numpy(out)
 
-    def respond(self, i: int, x: Tensor, squares: Tensor, examples: int) -> Outline:
+    def respond(self, i: int, x: Tensor, squares: Tensor, examples: int) -> ForwardCache:
         k = 0 if i else self.label_columns
         if k and self.image_product is None:
             self.image_product = self.product(x[:examples, k:], self.weights[0][k:])
@@ -189,7 +189,7 @@ class CompiledForward(FastForward):
         label_weights = array(self.layers[0].weight)[:k] if k else NO_LABEL
         rows = array(x.contiguous()), array(squares), array(product)
         results = launch(rectify, *rows, label_weights, array(self.biases[i]))
-        return Outline(x, *map(torch.from_numpy, results))
+        return ForwardCache(x, *map(torch.from_numpy, results))
 
 
 @serial
@@ -218,7 +218,7 @@ def gather(
     return inputs, deltas
 
 
-def teach_readout(readout: Tensor, features: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
+def readout_backward(readout: Tensor, features: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
     """The read-out's logits, cost and gradient."""
     given = array(readout), array(features.contiguous()), array(labels.contiguous())
     if not 0 <= given[2].min() <= given[2].max() < readout.shape[0]:  # A kernel would not notice.
@@ -227,14 +227,14 @@ def teach_readout(readout: Tensor, features: Tensor, labels: Tensor) -> tuple[Te
     return tuple(map(torch.from_numpy, (logits, np.array(cost, np.float32), gradient)))
 
 
-def lesson(
-    outline: Outline, c: Tensor, kept: Array, examples: int, mean_activity: Tensor, peer: float
+def gradient_factors(
+    cache: ForwardCache, c: Tensor, kept: Array, examples: int, mean_activity: Tensor, peer: float
 ) -> tuple[Tensor, Tensor]:
-    """`ClosedForm.lesson`, for the rows that are kept."""
+    """`ClosedForm.gradient_factors`, for the rows that are kept."""
     x, scale, a = (
-        array(outline.raw.contiguous()),
-        array(outline.scale)[:, 0],
-        array(outline.activities),
+        array(cache.raw.contiguous()),
+        array(cache.scale)[:, 0],
+        array(cache.activities),
     )
     inputs, deltas = gather(
         x, scale.copy(), a, array(c), kept, examples, array(mean_activity), float(peer)

@@ -18,7 +18,8 @@ BY_ONEDNN = {
     torch.bfloat16: ONEDNN and getattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", bool)(),
 }
 MODULE_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
-GLOBAL_HOOKS = tuple(f"_global{name}" for name in MODULE_HOOKS)
+TENSOR_HOOKS = ("_backward_hooks", "_post_accumulate_grad_hooks")
+STEP_HOOKS = ("_optimizer_step_pre_hooks", "_optimizer_step_post_hooks")
 
 
 def best_precision() -> torch.dtype:
@@ -45,28 +46,13 @@ def descend(weight: Tensor, direction: Tensor, rate: float, decay: float) -> Non
     )  # fmt: skip
 
 
-def any_hook(owner: object, *registers: str) -> bool:
-    """Whether one of torch's registers of hooks holds any. One that cannot be found might."""
-    return any(getattr(owner, name, True) for name in registers)
-
-
-def awaited(parameter: Tensor | None) -> bool:
-    """Whether a hook waits for autograd to reach a parameter."""
-    if parameter is None:
-        return False
-    return any_hook(parameter, "_backward_hooks", "_post_accumulate_grad_hooks")
-
-
-def hooked(layer: torch.nn.Module) -> bool:
-    """Whether a hook waits for the layer to be called, or for autograd to reach its parameters."""
-    return (
-        any_hook(layer, *MODULE_HOOKS)
-        or any_hook(torch.nn.modules.module, *GLOBAL_HOOKS)
-        or any(map(awaited, layer.parameters(recurse=False)))
-    )
-
-
-def watched(optimiser: torch.optim.Optimizer) -> bool:
-    """Whether a hook or a wrapper waits for the optimiser's step."""
-    hooks = any_hook(optimiser, "_optimizer_step_pre_hooks", "_optimizer_step_post_hooks")
-    return hooks or "step" in vars(optimiser)
+def has_hooks(part: object) -> bool:
+    """Whether a module, a parameter or an optimiser has any. A register that is not found might."""
+    if isinstance(part, torch.nn.Module):
+        registers = [getattr(part, name, True) for name in MODULE_HOOKS]
+        registers += [getattr(torch.nn.modules.module, f"_global{x}", True) for x in MODULE_HOOKS]
+    elif isinstance(part, Tensor):
+        registers = [getattr(part, name, True) for name in TENSOR_HOOKS]
+    else:
+        registers = [*(getattr(part, name, True) for name in STEP_HOOKS), "step" in vars(part)]
+    return any(registers)

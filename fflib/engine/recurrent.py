@@ -1,21 +1,18 @@
 """The closed form for the recurrent network, where many iterations share one input."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from fflib.engine.closed import ClosedForm, add_to_gradient, peer_pull, shifted
-from fflib.engine.forward import sums_of_squares
+from fflib.core.rule import Costs, report
+from fflib.engine.closed import ClosedForm, add_to_gradient, peer_pull
+from fflib.engine.forward import ForwardCache, normaliser, sums_of_squares
+from fflib.methods.recurrent import ITERATIONS, agreement, signed
 
 Product = Callable[[Tensor], Tensor]
-
-
-def suits(engine: Any, model: Any) -> bool:
-    """Whether the engine has a closed form, and it is this network's gradient."""
-    learning = all(parameter.requires_grad for parameter in model.parameters())
-    return isinstance(engine, ClosedForm) and learning and engine.suits(model.layers)
 
 
 class Scaled(NamedTuple):
@@ -26,12 +23,11 @@ class Scaled(NamedTuple):
 
     @staticmethod
     def of(raw: Tensor) -> "Scaled":
-        mean_squares = sums_of_squares(raw)[..., None] / raw.shape[-1]
-        return Scaled(raw, mean_squares.clamp_min_(1e-24).rsqrt_())
+        return Scaled(raw, normaliser(sums_of_squares(raw), raw.shape[-1]))
 
 
 class Iteration(NamedTuple):
-    """One layer in one iteration, like the network's own `Moment`."""
+    """One layer in one iteration, like the network's own `State`."""
 
     below: Scaled
     above: Scaled
@@ -49,41 +45,30 @@ class Iteration(NamedTuple):
         return self.products[1] * self.above.scale
 
 
-def products_by(engine: Any, model: Any, weights: Iterable[Tensor]) -> list[Product]:
-    """For each matrix, the engine's own product with it, which leaves no graph."""
-    product = engine.shortcut(model.layers, 0).product
+def products_by(form: ClosedForm, model: Any, weights: Iterable[Tensor]) -> list[Product]:
+    """For each matrix, the form's own product with it, which leaves no graph."""
+    product = form.forward(model.layers).product
 
     def by(rounded: Tensor) -> Product:
         return lambda x: product(x.flatten(0, -2), rounded).to(x.dtype).unflatten(0, x.shape[:-1])
 
-    return [by(engine.rounded(weight)) for weight in weights]
-
-
-def sums(engine: Any, model: Any) -> list[Product]:
-    """Each layer's `sums`."""
-
-    def with_bias(weigh: Product, layer: Any) -> Product:
-        return lambda h: weigh(h).add_(layer.bias.detach())
-
-    products = products_by(engine, model, (layer.weight for layer in model.layers))
-    return list(map(with_bias, products, model.layers))
+    return [by(form.rounded(weight)) for weight in weights]
 
 
 def settle(
-    engine: Any, model: Any, responses: Sequence[Any], from_image: Tensor, codes: Tensor
+    form: ClosedForm, model: Any, caches: Sequence[ForwardCache], codes: Tensor
 ) -> Iterator[list[Any]]:
     """The network's own `settle`, but it multiplies activities, and not states.
 
     A state is a running mean of activities, so its product is the running mean of theirs. They have
     far more zeros to skip than it has.
     """
-    upward = products_by(engine, model, (layer.weight for layer in model.layers[1:]))
-    downward = products_by(engine, model, model.top_down)
+    upward = products_by(form, model, (layer.weight for layer in model.layers))
+    downward = products_by(form, model, model.top_down)
     biases, share = [layer.bias.detach() for layer in model.layers], 1 - model.damping
-    image = Scaled(responses[0].inputs[None], from_image.new_ones(1, len(from_image), 1))
-    label = Scaled.of(codes.to(from_image.dtype))
-    states = [response.activities[None] for response in responses]
-    up = [(from_image - biases[0])[None], *(weigh(x) for weigh, x in zip(upward, states))]
+    image = Scaled(caches[0].raw[None], caches[0].scale[None])
+    label, states = Scaled.of(codes.to(image.raw.dtype)), [x.activities[None] for x in caches]
+    up = [weigh(x) for weigh, x in zip(upward, [image.raw, *states])]
     down = [weigh(x) for weigh, x in zip(downward, [*states[1:], label.raw])]
     while True:
         h, iterations = [image, *map(Scaled.of, states), label], []
@@ -93,7 +78,7 @@ def settle(
         yield iterations
         new = [each.activities for each in iterations]
         states = [old.lerp(a, share) for old, a in zip(states, new)]
-        up[1:] = [old.lerp(weigh(a), share) for old, weigh, a in zip(up[1:], upward, new)]
+        up[1:] = [old.lerp(weigh(a), share) for old, weigh, a in zip(up[1:], upward[1:], new)]
         down[:-1] = [old.lerp(weigh(a), share) for old, weigh, a in zip(down, downward, new[1:])]
 
 
@@ -104,8 +89,11 @@ def mean_positive(states: Sequence[Scaled]) -> Tensor:
     )
 
 
-def lesson(
-    engine: Any, inputs: Sequence[Scaled], activities: Sequence[Tensor], slopes: Sequence[Tensor]
+def gradient_factors(
+    form: ClosedForm,
+    inputs: Sequence[Scaled],
+    activities: Sequence[Tensor],
+    slopes: Sequence[Tensor],
 ) -> tuple[list[Tensor], list[Tensor]]:
     """From each iteration's part, the inputs and the deltas whose product is a gradient."""
     if inputs[0] is inputs[-1]:
@@ -114,40 +102,40 @@ def lesson(
         for a, c in zip(activities, slopes):
             total.addcmul_(a, c[..., None])
         x = inputs[0].raw * inputs[0].scale
-        pick = engine.rows(torch.stack(list(slopes)).abs().sum_to_size(x.shape[:-1]).flatten())
+        pick = form.rows(torch.stack(list(slopes)).abs().sum_to_size(x.shape[:-1]).flatten())
         deltas = total.sum_to_size(*x.shape[:-1], total.shape[-1])
         return [pick(x.flatten(0, 1))], [pick(deltas.flatten(0, 1))]
-    lessons = []
+    factors = []
     for state, a, c in zip(inputs, activities, slopes):
-        pick = engine.rows(c.flatten())
+        pick = form.rows(c.flatten())
         x, scale, a, c = (
             pick(each.expand(len(c), -1, -1).flatten(0, 1)) for each in (*state, a, c[..., None])
         )
-        lessons.append((x * scale, a * c))
-    return [x for x, _ in lessons], [delta for _, delta in lessons]
+        factors.append((x * scale, a * c))
+    return [x for x, _ in factors], [delta for _, delta in factors]
 
 
-def teach(
-    engine: Any,
-    model: Any,
-    histories: Sequence[Sequence[Any]],
-    objective: Any,
-    peer: float,
-    threshold: float,
-) -> Tensor:
-    """Give every layer its gradients from its history of moments, and return its cost."""
-    table = torch.stack([torch.cat([m.goodness for m in each], dim=1) for each in histories])
-    losses, slopes = engine.slopes(objective, *shifted(table, model.layers, threshold))
-    slopes = slopes / losses.shape[1]
-    for layer, top_down, history, slope in zip(model.layers, model.top_down, histories, slopes):
+def step(
+    form: ClosedForm, method: Any, model: Any, images: Tensor, labels: Tensor, generator: Any
+) -> Costs:
+    """What `Recurrent.gradients` finds."""
+    layers, caches = model.layers, form.forward(model.layers)(images.flatten(1))
+    logits, readout_cost = form.readout_backward(model.readout, model.features(caches), labels)
+    iterations = settle(form, model, caches, method.codes(logits, labels, generator))
+    trajectory = list(islice(iterations, len(layers) - 1, ITERATIONS))
+    histories = list(zip(*trajectory))
+    table = torch.stack([torch.cat([x.goodness for x in each], dim=1) for each in histories])
+    objective, widths = signed(method.objective, method.sign), [layer.width for layer in layers]
+    losses, slopes = form.slopes(objective, table, widths, method.threshold)
+    for layer, top_down, history, slope in zip(layers, model.top_down, histories, slopes):
         below, above, _, _, activities, _ = zip(*history)
-        c = slope.view(table.shape[1], len(history), -1).unbind(dim=1)
-        pull = peer_pull(
-            layer, torch.stack([a[0].mean(dim=0) for a in activities]).mean(dim=0), peer
-        )
+        c = (slope / losses.shape[1]).view(table.shape[1], len(history), -1).unbind(dim=1)
+        mean_activity = torch.stack([a[0].mean(dim=0) for a in activities]).mean(dim=0)
+        pull = peer_pull(layer, mean_activity, method.peer)
         for weight, sources in ((top_down, above), (layer.weight, below)):
-            inputs, deltas = lesson(engine, sources, activities, c)
+            inputs, deltas = gradient_factors(form, sources, activities, c)
             delta = torch.cat([*deltas, pull[None]])
-            engine.add_product(weight, torch.cat([*inputs, mean_positive(sources)[None]]), delta)
+            form.add_product(weight, torch.cat([*inputs, mean_positive(sources)[None]]), delta)
         add_to_gradient(layer.bias, delta.sum(dim=0))
-    return losses.mean(dim=1)
+    last = torch.stack([agreement(each.bottom_up, each.top_down) for each in trajectory[-1]])
+    return report(losses.mean(dim=1), table) | {"readout": readout_cost, "agreement": last}

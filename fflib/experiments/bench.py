@@ -13,12 +13,13 @@ from fflib.data.arrays import Dataset
 from fflib.data.sources import dataset
 from fflib.engine import choose_device, choose_engine
 from fflib.engine.closed import ClosedForm
-from fflib.engine.cpu import FastEngine, load_kernels
+from fflib.engine.cpu import SparseForm, load_kernels
+from fflib.engine.fast import FastLearner
 from fflib.engine.processor import best_precision
-from fflib.experiments.provenance import provenance
+from fflib.experiments.baseline import PlainAutograd
 from fflib.experiments.records import VERSION
-from fflib.experiments.yardstick import PlainAutograd
 from fflib.runs.catalogue import recipe
+from fflib.runs.provenance import provenance
 from fflib.runs.run import train
 
 TURNS, STEPS_IN_A_TURN = 10, 100
@@ -26,10 +27,12 @@ SHARES = {"hinton-jitter": 1.0, "masks": 0.5, "recurrent": 0.1}  # of an epoch, 
 
 
 def milliseconds_per_step(learner: Learner, images: torch.Tensor, labels: torch.Tensor) -> float:
+    if isinstance(learner, FastLearner):
+        learner.find_shortcut(images, labels)  # Its one comparison with autograd is off the clock.
     start = time.perf_counter()
     costs = learner.run_epoch(images, labels)
     costs.popitem()[1].cpu()  # A GPU has finished only when it can hand over a result.
-    return 1000 * (time.perf_counter() - start) * learner.plan.batch_size / len(labels)
+    return 1000 * (time.perf_counter() - start) * learner.recipe.batch_size / len(labels)
 
 
 @torch.no_grad()
@@ -37,8 +40,7 @@ def product_milliseconds(learner: Any, images: torch.Tensor, labels: torch.Tenso
     """The products of a step's three passes as the engine makes them, and nothing else."""
     model, classes = learner.model, len(learner.model.classes)
     neutral, both = model.respond(images, None), model.respond(images, labels, labels.roll(1))
-    engine = learner.engine if isinstance(learner.engine, ClosedForm) else ClosedForm()
-    forward = engine.shortcut(model.layers, classes)
+    forward = getattr(learner, "form", ClosedForm()).forward(model.layers, classes)
     first, *later = forward.weights
     pairs = [(neutral[0].inputs[:, classes:], first[classes:])]  # The passes share this one.
     pairs += [(r.inputs, w) for each in (neutral, both) for r, w in zip(each[1:], later)]
@@ -57,9 +59,9 @@ def other_recipes(data: Dataset, where: torch.device, engine: str) -> dict[str, 
     for name, share in SHARES.items():
         plan = recipe(name)
         model = plan.method.build(data, random_stream(0, 0)).to(where)
-        fast = Learner(plan, model, choose_engine(engine, where))
-        plain = Learner(plan, copy.deepcopy(model), choose_engine("plain", where))
-        single = Learner(plan, copy.deepcopy(model), choose_engine("fast-float32", where))
+        fast = choose_engine(engine, where)(plan, model)
+        plain = Learner(plan, copy.deepcopy(model))
+        single = choose_engine("fast-float32", where)(plan, copy.deepcopy(model))
         samples, few = [], 5 * plan.batch_size
         for x, y in zip(*(each[: int(share * len(each))].chunk(5) for each in (images, labels))):
             fast.epoch = plain.epoch = single.epoch = 0
@@ -87,18 +89,20 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
     model, twin_model = (
         r.method.build(data, random_stream(0, 0)).to(where) for r in (thesis, twin)
     )
-    leader = Learner(thesis, model, fast)
-    followers = {
+    leader = fast(thesis, model)
+    followers: dict[str, Learner] = {
         "autograd": Learner(thesis.but(method=PlainAutograd()), copy.deepcopy(model)),
-        "plain": Learner(thesis, copy.deepcopy(model), choose_engine("plain", where)),
+        "plain": Learner(thesis, copy.deepcopy(model)),
     }
     if where.type == "cpu":
-        followers["fast-float32"] = Learner(thesis, copy.deepcopy(model), FastEngine(torch.float32))
-        torch_alone = FastEngine(best_precision(), compiled=False)
-        followers["fast-no-numba"] = Learner(thesis, copy.deepcopy(model), torch_alone)
+        followers["fast-float32"] = choose_engine("fast-float32", where)(
+            thesis, copy.deepcopy(model)
+        )
+        torch_alone = SparseForm(best_precision(), compiled=False)
+        followers["fast-no-numba"] = FastLearner(thesis, copy.deepcopy(model), form=torch_alone)
     others = followers | {
         "backprop-float32": Learner(twin, copy.deepcopy(twin_model)),
-        "backprop": Learner(twin, twin_model, choose_engine(engine, where)),
+        "backprop": fast(twin, twin_model),
     }
 
     times: dict[str, list[float]] = {name: [] for name in [*others, "fast"]}
@@ -106,7 +110,7 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
     products, size = [], thesis.batch_size
     turn_size = STEPS_IN_A_TURN * size
     for learner in [leader, *followers.values()]:  # Compile and warm up, off the clock.
-        spare = Learner(learner.plan, copy.deepcopy(model), learner.engine)
+        spare = copy.deepcopy(learner)
         for examples in (3 * size, 2):  # Many rows and few take different kernels.
             spare.epoch = 0
             milliseconds_per_step(spare, images[:examples], labels[:examples])
@@ -131,7 +135,7 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
         for name, samples in times.items()
     }
     extras: dict[str, Any] = {"products_seconds": round(mean(products) * steps / 1000, 1)}
-    if "widths" not in changes:  # Only the thesis' own epoch is a yardstick for other recipes.
+    if "widths" not in changes:  # Only the thesis' own epoch is a measure for other recipes.
         seconds = train("sprint", data, device=device, engine=engine).train_seconds
         in_epochs = seconds * thesis.epochs / contenders["autograd"]["seconds"]
         extras["sprint"] = {"seconds": round(seconds, 1), "autograd_epochs": round(in_epochs, 2)}

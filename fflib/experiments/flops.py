@@ -5,7 +5,6 @@ from typing import NamedTuple
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from fflib.core.plain import PLAIN
 from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset, Split
 
@@ -26,5 +25,5 @@ def megaflops(recipe: Recipe, method: str | None = None) -> Megaflops:
     with FlopCounterMode(display=False) as classifying:
         model.scores(batch.images, method)
     with FlopCounterMode(display=False) as training:
-        recipe.method.gradients(model, *batch, PLAIN, generator)
+        recipe.method.gradients(model, *batch, generator)
     return Megaflops(*(each.get_total_flops() / n / 1e6 for each in (classifying, training)))

@@ -2,20 +2,27 @@
 
 import json
 import re
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fflib.core.recipe import Recipe
+from fflib.data import fashion
+from fflib.data.arrays import Dataset, Split, as_dataset
+from fflib.data.sources import NAMED, PAIRED, dataset
 from fflib.disk import write_atomically
 from fflib.errors import InputError, require_choice
-from fflib.experiments.fingerprint import data_checksum, fingerprint
-from fflib.runs.checkpoints import differences
-from fflib.runs.files import require_version
+from fflib.runs.files import checksum, require_version
+from fflib.runs.fingerprint import EXAMPLES, alike, differences, fingerprint
+from fflib.runs.migration import with_unstated
 
-VERSION = 2
+VERSION = 3
 RECORDS = Path(__file__).parent.parent / "records"
+# Ten quick steps must reach every phase and turn.
+LONGEST = {"awake": 2, "asleep": 2, "turn": 1, "updates": 2}
 KEYS = ("recipe", "data", "settings", "fingerprint", "seeds")
 SEED_KEYS = ("seed", "test_error", "errors", "train_seconds", "curve", "misclassified")
 
@@ -53,6 +60,38 @@ def write_record(folder: Path, content: dict[str, Any]) -> None:
     write_atomically(folder / f"{content['recipe']}.json", f"{text}\n".encode())
 
 
+def tiny_fingerprint(recipe: Recipe) -> list[float]:
+    """Of narrow layers in float64. A new algorithm moves it, and a refactoring does not."""
+    pixels = np.random.RandomState(0).randint(256, size=(EXAMPLES, 16, 16), dtype=np.uint8)
+    pixels[:, 0] = 0
+    images, labels = as_dataset((pixels, np.arange(EXAMPLES) % 10)).train
+    settings = recipe.settings["method"]
+    changes: dict[str, Any] = {
+        name: min(settings[name], n) for name, n in LONGEST.items() if name in settings
+    }
+    changes["widths"] = [16 + 2 * i for i, _ in enumerate(settings["widths"])]
+    tiny = replace(recipe, method=recipe.but(**changes).method)
+    return fingerprint(tiny, Dataset(tuple(range(10)), Split(images.double(), labels)), epochs=5)
+
+
+def data_checksum(name: str) -> str | None:
+    """None if the data would have to be downloaded first."""
+    if PAIRED.get(name, name) == "fashion-mnist" and not fashion.on_disk():
+        return None
+    return of_named(name) if name in NAMED or name in PAIRED else of_any(name)
+
+
+def of_any(name: str) -> str:
+    data, arrays = dataset(name), dict[str, np.ndarray]()
+    for part, (images, labels) in data.splits.items():
+        # As whole numbers, so that a refactoring may round differently.
+        arrays |= {part: (255 * images).round_().short().numpy(), f"{part} labels": labels.numpy()}
+    return checksum(str(data.classes), arrays)[:12]
+
+
+of_named = cache(of_any)
+
+
 def new_record(recipe: Recipe) -> dict[str, Any]:
     return {
         "format": VERSION,
@@ -60,19 +99,21 @@ def new_record(recipe: Recipe) -> dict[str, Any]:
         "data": recipe.data,
         "data_checksum": data_checksum(recipe.data),
         "settings": recipe.settings,
-        "fingerprint": fingerprint(recipe),
+        "fingerprint": tiny_fingerprint(recipe),
         "seeds": [],
     }
 
 
 def staleness(content: dict[str, Any], recipe: Recipe) -> list[str]:
     """The reasons why a record no longer stands for the recipe. There are none if it does."""
-    then, now = content["fingerprint"], fingerprint(recipe, int(content["format"]))
-    same = len(then) == len(now) and np.allclose(then, now, rtol=1e-8, atol=1e-12)
-    stored = content["settings"] | {"data": content["data"]}
+    # Earlier formats took another fingerprint, so their settings and data must speak for them.
+    same = int(content["format"]) < VERSION or alike(
+        content["fingerprint"], tiny_fingerprint(recipe), 1e-8
+    )
+    stored = with_unstated(content["settings"], recipe.settings) | {"data": content["data"]}
     reasons = differences(stored, recipe.settings | {"data": recipe.data})
-    if (checksum := content.get("data_checksum")) and content["data"] == recipe.data:
-        reasons += [] if data_checksum(recipe.data) in (checksum, None) else ["the data differs"]
+    if (then := content.get("data_checksum")) and content["data"] == recipe.data:
+        reasons += [] if data_checksum(recipe.data) in (then, None) else ["the data differs"]
     return reasons or ([] if same else ["the code now gives another fingerprint"])
 
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from statistics import geometric_mean, mean, stdev
+from statistics import mean, stdev
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fflib.experiments.pairing import ratio_interval
 from fflib.experiments.records import record
 from fflib.runs.intervals import Interval, gap_interval, interval
+from fflib.runs.pairing import compare, mistakes_table
 
 TEST_IMAGES = 10_000
 Arm = str | tuple[str, str | None]  # a recipe, and perhaps a way to classify other than its own
@@ -86,28 +86,27 @@ def comparison(lower: Sequence[float], higher: Sequence[float]) -> Finding:
 
 def mistakes(recipe: str, method: str | None = None) -> tuple[np.ndarray, bool]:
     """A table of the test images that each seed got wrong, and whether it knows which they were."""
-    content, known = record(recipe), True
+    content = record(recipe)
     own = method in (None, content["settings"]["method"].get("classify"))
-    table = np.zeros((len(content["seeds"]), TEST_IMAGES))
-    for row, seed, error in zip(table, content["seeds"], recorded_errors(recipe, method)):
-        wrong = seed["misclassified"] if own else seed.get("misclassified_by", {}).get(method)
-        known &= wrong is not None
-        row[range(round(error * TEST_IMAGES / 100)) if wrong is None else wrong] = 1
-    return table, known
+    lists = [
+        seed["misclassified"] if own else seed.get("misclassified_by", {}).get(method)
+        for seed in content["seeds"]
+    ]
+    if not (known := None not in lists):  # Only their number is known.
+        lists = [
+            range(round(error * TEST_IMAGES / 100)) for error in recorded_errors(recipe, method)
+        ]
+    return mistakes_table(lists, TEST_IMAGES), known
 
 
 def error_ratio(lower: Arm, higher: Arm) -> Finding:
     """The claim that the first arm errs less, judged over the seeds and the test images."""
     arms = [(arm, None) if isinstance(arm, str) else arm for arm in (lower, higher)]
-    errors = [recorded_errors(*arm) for arm in arms]
-    ratio, seeds = geometric_mean(errors[0]) / geometric_mean(errors[1]), min(map(len, errors))
-    tables, known = zip(*(mistakes(*arm) for arm in arms))
-    ends = ratio_interval(*tables, paired=all(known)) if seeds > 1 else None
-    verdict = beyond(ends and (-ends[1], -ends[0]), -1)
+    (one, other), known = zip(*(mistakes(*arm) for arm in arms))
+    ratio, ends, verdict = compare(one, other, all(known))
+    finding = " against ".join(summary(recorded_errors(*arm)) for arm in arms)
     quantity = "the ratio of the errors" + " (unpaired)" * (not all(known))
-    return Finding(
-        verdict, " against ".join(map(summary, errors)), ratio, None, seeds, ends, quantity
-    )
+    return Finding(verdict, finding, ratio, None, min(len(one), len(other)), ends, quantity)
 
 
 def sooner(quick: str, slow: str, target: float, ratio: float) -> Finding:

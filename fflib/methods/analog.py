@@ -8,10 +8,11 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from fflib.core.classifier import Classifier
+from fflib.core.examples import Dataset
 from fflib.core.layers import normalise
-from fflib.core.plain import Engine
+from fflib.core.loop import random_stream
+from fflib.core.rule import Costs
 from fflib.core.step import ForwardForward
-from fflib.data.arrays import Dataset
 from fflib.errors import InputError, require_number
 from fflib.methods.chip import ChipNetwork
 from fflib.methods.sleep import own_guesses
@@ -39,10 +40,10 @@ class OnChip(ForwardForward):
         return super().build(data, generator, network or self.network, **more)
 
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
         model.plug_in(0, generator)
-        return super().gradients(model, images, labels, engine, generator)
+        return super().gradients(model, images, labels, generator)
 
 
 class ReadOutChip(ChipNetwork):
@@ -63,16 +64,15 @@ class IdealGradient(OnChip):
             if getattr(self, name) != getattr(OnChip, name):
                 raise InputError(f"backpropagation has no use for the setting {name}")
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
         model.plug_in(0, generator)
         neutral = images.new_full((len(images), len(model.classes)), 1 / len(model.classes))
         x, features = model.encoding(images.flatten(1), neutral), []
         for layer in model.layers:
-            measured, ideal = layer(x).activities, layer.sums(normalise(x))
-            x = measured + (measured > 0) * (ideal - ideal.detach())  # its value, and their slope
+            measured, ideal = layer.measure(normalise(x)), layer.sums(normalise(x))
+            x = measured + (measured > 0) * (ideal - ideal.detach())  # straight-through
             features.append(normalise(x))
         loss = cross_entropy(torch.cat(features[model.read], dim=1) @ model.readout.T, labels)
         loss.backward()
@@ -90,12 +90,17 @@ class TwoChips(Classifier):
         super().__init__(shape, classes, **arguments)
         chips = [ChipNetwork(shape, classes, generator=generator, **arguments) for _ in range(2)]
         self.teacher, self.pupil = chips
+        self.depth = self.pupil.depth
         for theirs, ours in zip(self.teacher.layers, self.pupil.layers):
             ours.flaws = theirs.flaws.flip(0)
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
         network = self.pupil if classify == "pupil" else self.teacher
-        return network.score_batch(images, classify if classify == "copied" else "fast", engine)
+        return network.score_batch(images, classify if classify == "copied" else "fast")
+
+    def layer_scores(self, images: Tensor) -> Tensor:
+        self.pupil.plug_in(0, random_stream(0, 0, images.device))
+        return self.pupil.layer_scores(images)
 
     def goodness(self, images: Any, labels: Any = None) -> Tensor:
         return self.pupil.goodness(images, labels)
@@ -114,10 +119,10 @@ class Distillation(OnChip):
         return super().optimisers(model.teacher) + super().optimisers(model.pupil)
 
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        super().gradients(model.teacher, images, labels, engine, generator)
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        super().gradients(model.teacher, images, labels, generator)
         with torch.no_grad():
-            logits = model.teacher.fast(engine.passes(model.teacher, images))
+            logits = model.teacher.fast(images)
         answers = own_guesses(logits, labels, generator)
-        return super().gradients(model.pupil, images, answers, engine, generator)
+        return super().gradients(model.pupil, images, answers, generator)

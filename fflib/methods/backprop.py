@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d, cross_entropy, max_pool2d
 
 from fflib.core.classifier import Classifier
+from fflib.core.examples import Dataset
 from fflib.core.layers import normalise, random_weights
 from fflib.core.optimisers import Adam, Optimiser
-from fflib.core.plain import Engine
-from fflib.data.arrays import Dataset
-from fflib.data.augment import dropout, nudge, planes
+from fflib.core.rule import Costs
+from fflib.data.augment import adversarial_step, dropout, planes
 from fflib.errors import as_widths, require_number
 from fflib.methods.conv import channels_second
 
@@ -51,22 +51,20 @@ class FeedForward(Classifier):
         self.kernel_biases = nn.ParameterList(torch.zeros(size) for size in channels)
         self.biases = nn.ParameterList(torch.zeros(size) for size in sizes[1:])
 
-    def forward(self, x: Tensor, thin: Callable[[Tensor], Tensor] = lambda x: x) -> Tensor:
-        """The logits. In training, `thin` drops some of each dense hidden layer's activities."""
-        x = x.reshape(-1, *self.shape)
+    def logits(self, x: Tensor, dropout: Callable[[Tensor], Tensor] = lambda x: x) -> Tensor:
+        """In training, `dropout` drops some of each dense hidden layer's activities."""
         for kernel, bias in zip(self.kernels, self.kernel_biases):
             x = planes(x) if kernel is self.kernels[0] else x
             x = conv2d(channels_second(x.movedim(1, 3).contiguous()), kernel, bias, padding=2)
             x = max_pool2d(x, 2, ceil_mode=True).relu()
         x = x.flatten(1)
         for i, (weight, bias) in enumerate(zip(self.weights, self.biases)):
-            x = thin(x.relu()) if i else x
+            x = dropout(x.relu()) if i else x
             x = torch.addmm(bias, normalise(x) if self.normalised else x, weight)
         return x
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
-        with engine.autocast():
-            return self(images).to(images.dtype)
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
+        return self.logits(images).to(images.dtype)
 
 
 @dataclass(frozen=True)
@@ -107,23 +105,22 @@ class Backprop:
     def optimisers(self, model: FeedForward) -> list[torch.optim.Optimizer]:
         return [self.optimiser(model.parameters())]
 
-    @torch.enable_grad()
     def gradients(
         self,
         model: FeedForward,
         images: Tensor,
         labels: Tensor,
-        engine: Engine,
         generator: torch.Generator,
-    ) -> dict[str, Tensor]:
+    ) -> Costs:
         def loss_on(images: Tensor) -> Tensor:
-            with engine.autocast():
-                logits = model(images, lambda x: dropout(x, generator, self.dropout))
+            logits = model.logits(images, lambda x: dropout(x, generator, self.dropout))
             return cross_entropy(logits.to(images.dtype), labels, label_smoothing=self.smoothing)
 
         if self.adversary:
             pixels = images.detach().requires_grad_()
-            images = nudge(images, torch.autograd.grad(loss_on(pixels), pixels)[0], self.adversary)
+            images = adversarial_step(
+                images, torch.autograd.grad(loss_on(pixels), pixels)[0], self.adversary
+            )
         loss = loss_on(images)
         loss.backward()
         return {"softmax": loss.detach()}

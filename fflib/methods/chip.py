@@ -13,13 +13,12 @@ from fflib.core.labels import Encoding, overlay
 from fflib.core.layers import Layer, Response, normalise, random_weights
 from fflib.core.model import LayerMaker, LayerSetting
 from fflib.core.network import Network
-from fflib.core.plain import Engine
 from fflib.errors import InputError
 
 LEVELS = 15  # on each side of zero, so a weight has five bits
 
 
-def coarse(weight: Tensor) -> Tensor:
+def quantise(weight: Tensor) -> Tensor:
     """The nearest conductances that the chip can hold."""
     step = 0.5 / len(weight) ** 0.5  # half the spread of the initial weights
     return (weight / step).round_().clamp_(-LEVELS, LEVELS).mul_(step)
@@ -41,14 +40,22 @@ class ChipLayer(Layer):
         self.register_buffer("flaws", flaws.float())
 
     @torch.no_grad()  # Autograd cannot see into a chip.
-    def forward(self, x: Tensor) -> Response:
+    def measure(self, inputs: Tensor) -> Tensor:
+        """The activities that the hardware gives."""
         gain, offset, bend = self.mismatch * self.flaws[self.chip]
-        inputs = normalise(x)
-        z = gain.exp() * (inputs @ coarse(self.weight) + self.bias) + offset
-        hiss = torch.empty_like(z).uniform_(-0.2, 0.2, generator=self.noise)
-        a = torch.relu(z + self.mismatch * hiss)
-        a = a / (1 + bend.abs() * a / 4)  # Each unit saturates in its own way.
-        return Response(inputs, a, self.goodness(a))
+        z = gain.exp() * (inputs @ quantise(self.weight) + self.bias) + offset
+        read_noise = torch.empty_like(z).uniform_(-0.2, 0.2, generator=self.noise)
+        a = torch.relu(z + self.mismatch * read_noise)
+        return a / (1 + bend.abs() * a / 4)  # Each unit saturates in its own way.
+
+    def forward(self, x: Tensor) -> Response:
+        a = self.measure(inputs := normalise(x))
+        if not torch.is_grad_enabled():
+            return Response(inputs, a, self.goodness(a))
+        # The hand rule of eqs 3.2 and 3.6: the slope of the goodness in each sum is taken to be
+        # twice the activity that was measured. The second term has that slope, and a value of 0.
+        z = self.sums(inputs.detach())
+        return Response(inputs, a, self.goodness(a) + (2 * a * (z - z.detach())).sum(dim=1), z)
 
 
 class ChipNetwork(Network):
@@ -95,6 +102,6 @@ class ChipNetwork(Network):
         with super().testing(images) as batches:
             yield batches
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
         self.plug_in(int(classify == "copied"), loop.random_stream(0, 0, images.device))
-        return super().score_batch(images, "fast" if classify == "copied" else classify, engine)
+        return super().score_batch(images, "fast" if classify == "copied" else classify)

@@ -13,15 +13,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from fflib.core.examples import Dataset
 from fflib.core.layers import Layer, Response, normalise, random_weights
 from fflib.core.model import LayerSetting
-from fflib.core.plain import Engine
+from fflib.core.rule import Costs, local_backward
 from fflib.core.step import LocalLearning
-from fflib.data.arrays import Dataset
 from fflib.data.augment import planes
 from fflib.errors import InputError
 from fflib.methods.masks import ProbedNetwork
-from fflib.methods.recurrent import agreement
+from fflib.methods.recurrent import agreement, signed
 
 
 def patch_and_surround(images: Tensor) -> tuple[Tensor, Tensor]:
@@ -36,9 +36,7 @@ def patch_and_surround(images: Tensor) -> tuple[Tensor, Tensor]:
 def combined(layer: Layer, z: Tensor) -> Response:
     """A layer's response to the sum of its two inputs."""
     a = layer.activation(z)
-    response = Response(z, a, layer.goodness(a))
-    response.sums = z
-    return response
+    return Response(z, a, layer.goodness(a), z)
 
 
 class ContextNetwork(ProbedNetwork):
@@ -77,9 +75,6 @@ class ContextNetwork(ProbedNetwork):
     def respond(self, images: Tensor, labels: Tensor | None = None) -> list[Response]:
         return [combined(layer, u + v) for layer, (u, v) in zip(self.layers, self.sweeps(images))]
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
-        return self.features(self.respond(images)) @ self.readout.T
-
 
 @dataclass(frozen=True)
 class Context(LocalLearning):
@@ -106,19 +101,16 @@ class Context(LocalLearning):
         hidden = [*model.layers.parameters(), *model.top_down]
         return [self.optimiser(hidden), self.readout_optimiser([model.readout])]
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        n, sums, responses = len(images), model.sweeps(images), []
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        sums, responses = model.sweeps(images), []
         for layer, (u, v) in zip(model.layers, sums):
             real, forged = u + v, u.roll(1, dims=0) + v
-            # The rule raises the goodness of the first rows, and lowers that of the rest.
-            responses.append(combined(layer, torch.cat([real, forged][:: self.sign])))
-        costs = engine.teach(model.layers, responses, n, self.objective, self.peer, self.threshold)
-
-        features = model.features(responses).chunk(2)[:: self.sign][0]
-        model.centre.add_(features.mean(dim=0), alpha=0.1)
-        _, readout_cost = engine.teach_readout(model.readout, features, labels)
-        agreements = torch.cat([agreement(u[None], v[None]) for u, v in sums]).detach()
-        return {"layers": costs, "readout": readout_cost, "agreement": agreements}
+            responses.append(combined(layer, torch.cat([real, forged])))
+        objective = signed(self.objective, self.sign)
+        costs = local_backward(
+            model.layers, responses, len(images), objective, self.peer, self.threshold
+        )
+        agreements = torch.cat([agreement(u[None], v[None]) for u, v in sums])
+        return costs | model.probe_backward(responses, labels) | {"agreement": agreements}

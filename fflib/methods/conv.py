@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d
 
-from fflib.core.layers import Layer, Response
+from fflib.core.layers import Layer, Response, keep_tensors
 from fflib.core.model import LayerSetting, layer_makers
 from fflib.core.muon import Muon
 from fflib.core.optimisers import Optimiser
@@ -80,9 +80,7 @@ class ConvLayer(Layer):
         if from_labels is not None:  # One batch of images may serve all the passes.
             z = (z.view(-1, *from_labels.shape[1:]) + from_labels).flatten(0, 1)
         a = self.activation(z)
-        response = Response(h, a, self.goodness(a))
-        response.sums = z
-        return response
+        return Response(h, a, self.goodness(a), z)
 
 
 def pixels(images: Tensor) -> Tensor:
@@ -106,7 +104,8 @@ def conv_layers(arguments: dict[str, Any], generator: torch.Generator | None) ->
                 "in a convolutional recipe, layer must be a subclass of fflib.ConvLayer"
             )
         size, pool = (for_layer(arguments[name], number) for name in ("sizes", "pools"))
-        layers.append(make(below, channels, size, pool, generator))
+        layers.append(layer := make(below, channels, size, pool, generator))
+        keep_tensors(layer)
         below = layers[-1].shape
     return layers
 

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from fflib.core.classifier import Classifier
+from fflib.core.examples import Dataset
 from fflib.core.model import LayerSetting
-from fflib.core.plain import Engine
-from fflib.data.arrays import Dataset
+from fflib.core.rule import Costs
 from fflib.errors import require_number
 from fflib.methods.conv import ConvLayer, Convolutional, conv_layers, pixels
 
@@ -36,11 +36,10 @@ class ConvFeedForward(Classifier):
         self.layers: Any = nn.ModuleList(layers)
         self.readout = nn.Parameter(torch.zeros(len(classes), layers[-1].width))
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
         x = pixels(images).flatten(1)
-        with engine.autocast():
-            for layer in self.layers:
-                x = layer(x).activities
+        for layer in self.layers:
+            x = layer(x).activities
         return x @ self.readout.T
 
 
@@ -62,11 +61,10 @@ class ConvBackprop(Convolutional):
         layout = self.widths, self.sizes, self.pools
         return ConvFeedForward(data.shape, data.classes, *layout, generator, self.layer)
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        logits = model.score_batch(images, model.classify, engine)
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        logits = model.score_batch(images, model.classify)
         loss = cross_entropy(logits, labels, label_smoothing=self.smoothing)
         loss.backward()
         return {"softmax": loss.detach()}

@@ -3,19 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from fflib.core.examples import Dataset
 from fflib.core.layers import Layer, Response, forward_pass
 from fflib.core.model import GoodnessModel, LayerSetting
-from fflib.core.objectives import Objective, Softmax, against_each, wrong_shape
-from fflib.core.plain import Engine
-from fflib.data.arrays import Dataset
+from fflib.core.objectives import Objective, Softmax, against_each, losses_of
+from fflib.core.rule import Costs, report
 from fflib.errors import require_count
 from fflib.methods.conv import ConvLayer, Convolutional, as_counts, conv_layers, for_layer, pixels
-from fflib.methods.gates import random_gates
+from fflib.methods.gates import random_gates, true_label_first
 
 
 def add_grid_gates(layer: Any, grid: int, classes: int, generator: torch.Generator | None) -> None:
@@ -76,17 +77,16 @@ class GatedConvNetwork(GoodnessModel):
             for layer, each in zip(self.layers, responses)
         ]
 
-    def climb(self, images: Tensor, engine: Engine) -> Iterator[Tensor]:
+    def climb(self, images: Tensor) -> Iterator[Tensor]:
         """Each layer's goodness for each label, from the bottom up, as it is asked for."""
         x = pixels(images).flatten(1)
         for layer in self.layers:
-            with engine.autocast():
-                response = layer(x)
+            response = layer(x)
             yield by_label(layer, response)
             x = response.activities.detach()  # No gradient ever crosses to the layer below.
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
-        tables = self.climb(images, engine)
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
+        tables = self.climb(images)
         if classify == "gates":
             return torch.stack(list(tables)[self.read]).sum(dim=0).T
         return [next(tables) for _ in range(self.methods.index(classify))][-1].T
@@ -115,25 +115,14 @@ class ConvGates(Convolutional):
         layout = self.widths, self.sizes, self.pools, self.grids, self.first_read
         return GatedConvNetwork(data.shape, data.classes, *layout, generator, self.layer)
 
-    def cost(self, table: Tensor, labels: Tensor) -> Tensor:
-        """One layer's mean loss, from its goodness for each label: class × example."""
-        # An objective wants the true label's goodness first, so each column is rotated.
-        order = (labels + torch.arange(len(table), device=labels.device)[:, None]) % len(table)
-        table = table.gather(0, order)[None]
-        width = table.new_ones(1, 1)
-        losses = against_each(self.objective, table[:, 0], table[:, 1:].squeeze(1), width)
-        if losses.shape != table[:, 0].shape:
-            raise wrong_shape(losses, table)
-        return losses.mean()
-
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        costs = []
-        for table in model.climb(images, engine):
-            cost = self.cost(table, labels)
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        objective, reports = partial(against_each, self.objective), []
+        for by_class in model.climb(images):
+            table = true_label_first(by_class[None], labels)
+            cost = losses_of(objective, table, [1], threshold=1).mean(dim=1)
             if cost.requires_grad:  # A frozen layer is left as it is.
                 cost.backward()  # At once, so that the layer's maps need not be kept (section 5.3).
-            costs.append(cost.detach())
-        return {"layers": torch.stack(costs)}
+            reports.append(report(cost, table))
+        return {name: torch.cat([each[name] for each in reports]) for name in reports[0]}

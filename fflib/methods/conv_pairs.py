@@ -6,20 +6,19 @@ has a weight of its own from each label, as the first layer's units have in a de
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from fflib.core.examples import Dataset
 from fflib.core.labels import one_hot
 from fflib.core.layers import Response, normalise, random_weights
 from fflib.core.model import GoodnessModel, LayerSetting
 from fflib.core.negatives import Negatives, hard_negatives
 from fflib.core.network import Network
 from fflib.core.objectives import Objective, SymBa
-from fflib.core.plain import PLAIN, Engine, Passes
-from fflib.data.arrays import Dataset
+from fflib.core.rule import Costs, local_backward, readout_backward
 from fflib.errors import require_choice, require_count
 from fflib.methods.conv import ConvLayer, Convolutional, conv_layers, pixels
 
@@ -50,22 +49,16 @@ class PairedConvNetwork(Network):
             each.label_weight = nn.Parameter(weights / LOUDNESS)
         self.readout = self.blank_readout()
 
-    def respond(  # type: ignore[override]
-        self, images: Tensor, *label_sets: Tensor | None, engine: Engine = PLAIN
-    ) -> list[Response]:
+    def respond(self, images: Tensor, *label_sets: Tensor | None) -> list[Response]:
         """Show the images under each set of labels, where None is the neutral label."""
         classes, x, responses = len(self.classes), pixels(images).flatten(1), []
         neutral = x.new_full((x.shape[0], classes), 1 / classes)
         codes = [neutral if each is None else one_hot(each, classes).to(x) for each in label_sets]
         for layer in self.layers:
             from_labels = LOUDNESS * torch.stack(codes) @ layer.label_weight
-            with engine.autocast():
-                responses.append(layer(normalise(x), from_labels))
+            responses.append(layer(normalise(x), from_labels))
             x = responses[-1].activities.detach()  # No gradient ever crosses to the layer below.
         return responses
-
-    def passes(self, images: Tensor, engine: Engine = PLAIN) -> Passes:
-        return partial(self.respond, images, engine=engine)
 
 
 @dataclass(frozen=True)
@@ -93,17 +86,16 @@ class ConvPairs(Convolutional):
         layout = self.widths, self.sizes, self.pools, self.first_read, self.classify
         return PairedConvNetwork(data.shape, data.classes, *layout, generator, self.layer)
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        present, training = model.passes(images, engine), model.training
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        training = model.training
         with torch.no_grad():  # The neutral pass has no say in the statistics of the batches.
             model.eval()
-            features = model.features(present(None))
+            features = model.features(model.respond(images, None))
             model.train(training)
-        logits, readout_cost = engine.teach_readout(model.readout, features, labels)
+        logits, readout_cost = readout_backward(model.readout, features, labels)
         wrong = self.negatives(logits, labels, generator)
-        responses = present(labels, *wrong.reshape(-1, len(labels)))
-        costs = engine.teach(model.layers, responses, len(labels), self.objective)
-        return {"layers": costs, "readout": readout_cost}
+        responses = model.respond(images, labels, *wrong.reshape(-1, len(labels)))
+        costs = local_backward(model.layers, responses, len(labels), self.objective)
+        return costs | {"readout": readout_cost}

@@ -4,21 +4,20 @@ It differs from `Phases` in three ways. A layer takes many steps on each batch b
 layer sees it, each phase has an optimiser of its own, and an input is scaled to a length of 1.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from fflib.core.examples import Alteration, Dataset, altered
 from fflib.core.layers import Layer
 from fflib.core.model import LayerSetting
 from fflib.core.negatives import uniform_negatives
 from fflib.core.network import Network
 from fflib.core.optimisers import Adam
-from fflib.core.plain import Engine
-from fflib.data.arrays import Dataset
+from fflib.core.rule import Costs
 from fflib.errors import as_widths, require_count
 from fflib.methods.sleep import intact
 
@@ -76,10 +75,9 @@ class Deprivation:
     threshold: float = 1.5
     awake: int = 16
     updates: int = 50
-    corrupt: Callable[[Tensor, torch.Generator], Tensor] = intact
+    corrupt: Alteration = intact
     optimiser: Any = Adam(0.001)  # noqa: RUF009 (it is frozen)
     layer: LayerSetting = field(default=Layer, kw_only=True)
-    same_every_step: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "widths", as_widths(self.widths))
@@ -97,16 +95,15 @@ class Deprivation:
         model.by_phase = [make(model.layers.parameters()) for make in (by_day, self.optimiser)]
         return model.by_phase
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
         """It makes its own updates, and so leaves no gradient for the loop."""
         asleep = model.batches % (self.awake + 1) == self.awake
         model.batches += 1
         codes = torch.eye(len(model.classes), dtype=images.dtype, device=images.device)
         if asleep:
-            images = self.corrupt(images, generator)
+            images = altered("corrupt", self.corrupt, images, generator)
             labels = uniform_negatives(codes[labels], labels, generator)
         x, costs = model.encoding(images.flatten(1), codes[labels]), []
         for layer in model.layers:

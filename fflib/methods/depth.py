@@ -7,14 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fflib.core.examples import Dataset
 from fflib.core.labels import Encoding, overlay
 from fflib.core.layers import Layer, Response
 from fflib.core.model import LayerMaker, LayerSetting
 from fflib.core.network import Network
 from fflib.core.optimisers import Momentum, Optimiser
-from fflib.core.plain import Engine
 from fflib.core.step import ForwardForward
-from fflib.data.arrays import Dataset
 from fflib.errors import InputError
 
 
@@ -24,9 +23,7 @@ class RawLayer(Layer):
     def forward(self, x: Tensor) -> Response:
         z = self.sums(x)
         a = self.activation(z)
-        response = Response(x, a, self.goodness(a))
-        response.sums = z
-        return response
+        return Response(x, a, self.goodness(a), z)
 
 
 class DepthNetwork(Network):
@@ -58,11 +55,10 @@ class DepthNetwork(Network):
             make = RawLayer
         return super().new_layer(make, inputs, width, generator)
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
-        if classify != "first":
-            return super().score_batch(images, classify, engine)
-        present, candidates = self.passes(images, engine), self.every_label(images)
-        return torch.stack([present(each)[0].goodness for each in candidates.T], dim=1)
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
+        if classify == "first":
+            return self.layer_scores(images)[0]
+        return super().score_batch(images, classify)
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from fflib.core.examples import Dataset
 from fflib.core.layers import Layer
 from fflib.core.model import LayerMaker
-from fflib.core.plain import Engine
-from fflib.data.arrays import Dataset
 from fflib.data.augment import channels_last, planes
-from fflib.engine import affine
 from fflib.errors import InputError, require_count
 from fflib.methods.masks import ProbedNetwork, Unsupervised
 
@@ -99,9 +97,3 @@ class LocalFields(Unsupervised):
     def build(self, data: Dataset, generator: torch.Generator) -> LocalNetwork:
         settings = self.widths, self.first_read, generator, self.layer
         return LocalNetwork(data.shape, data.classes, *settings, fields=self.fields)
-
-    def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        engine = affine.for_layers(engine, model.layers, LocalLayer.sums)
-        return super().gradients(model, images, labels, engine, generator)

@@ -2,17 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from fflib.core.examples import Dataset
 from fflib.core.network import Network
 from fflib.core.optimisers import hold_then_fall
-from fflib.core.plain import Engine
+from fflib.core.rule import Costs
 from fflib.core.step import ForwardForward
-from fflib.data.arrays import Dataset
-from fflib.errors import require_count
+from fflib.errors import InputError, as_widths, require_count, require_number
+
+
+def require_turn(turn: float) -> None:
+    require_number("turn", turn)
+    if not turn:
+        raise InputError("turn must be more than 0")
 
 
 class GreedyNetwork(Network):
@@ -39,16 +45,32 @@ class Greedy(ForwardForward):
     """The layers learn in turn, from the bottom up. The read-out learns throughout.
 
     Attributes:
-        turn: The epochs that each layer gets. Algorithm 4 is `turn` times as many epochs as there
-            are layers. A shorter run leaves the top untrained, and a longer one goes round again.
+        turn: The epochs that each layer gets. It follows the run's epochs, or they follow it.
     """
 
-    turn: int = 1
-    same_every_step: ClassVar[bool] = False  # So an engine may not record one step and replay it.
+    turn: float = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_count("turn", self.turn)
+        require_turn(self.turn)
+
+    def implied_by(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """Every layer gets one turn, however many layers and epochs there are."""
+        implied, layers = (
+            super().implied_by(changes),
+            len(as_widths(changes.get("widths", self.widths))),
+        )
+        if not changes.keys() & {"widths", "epochs", "turn"}:
+            return implied
+        require_count("epochs", epochs := changes.get("epochs", 1))
+        require_turn(
+            turn := changes.get("turn", epochs / layers if "epochs" in changes else self.turn)
+        )
+        return implied | {
+            "turn": turn,
+            "epochs": math.ceil(turn * layers),
+            "schedule": Restart(turn),
+        }
 
     def build(
         self, data: Dataset, generator: torch.Generator, network: Any = GreedyNetwork, **more: Any
@@ -56,8 +78,8 @@ class Greedy(ForwardForward):
         return super().build(data, generator, network, epoch_size=len(data.train.labels), **more)
 
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
         turn = model.seen // (self.turn * model.epoch_size) % len(model.layers)
         model.seen += len(labels)
         others = [layer for i, layer in enumerate(model.layers) if i != turn]
@@ -66,7 +88,7 @@ class Greedy(ForwardForward):
         for parameter in waiting:
             parameter.requires_grad_(False)
         try:
-            return super().gradients(model, images, labels, engine, generator)
+            return super().gradients(model, images, labels, generator)
         finally:
             for parameter in waiting:
                 parameter.requires_grad_(True)
@@ -76,10 +98,10 @@ class Greedy(ForwardForward):
 class Restart:
     """Hinton's schedule, begun afresh every `turn` epochs so that each layer gets all of it."""
 
-    turn: int
+    turn: float
 
     def __post_init__(self) -> None:
-        require_count("turn", self.turn)
+        require_turn(self.turn)
 
     def __call__(self, elapsed: float, epochs: int) -> float:
-        return hold_then_fall((math.ceil(elapsed) - 1) % self.turn + 1, self.turn)
+        return hold_then_fall(elapsed % self.turn or self.turn, math.ceil(self.turn))

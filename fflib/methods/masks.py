@@ -1,19 +1,20 @@
 """Forward-Forward with no labels: real digits against patchworks of two (section 3.1)."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from fflib.core.examples import Alteration, Dataset, altered
 from fflib.core.layers import Layer, Response, forward_pass, normalise
 from fflib.core.model import GoodnessModel, LayerSetting
-from fflib.core.plain import Engine
+from fflib.core.rule import Costs, local_backward, readout_backward
 from fflib.core.step import LocalLearning
-from fflib.data.arrays import Dataset
 from fflib.data.augment import like, planes
+from fflib.errors import InputError
 
 
 def blur(images: Tensor, times: int) -> Tensor:
@@ -41,9 +42,13 @@ def noise(images: Tensor, generator: torch.Generator) -> Tensor:
 
 
 class ProbedNetwork(GoodnessModel):
-    """Hidden layers that never see a label, and a linear probe on their centred activities."""
+    """Hidden layers that never see a label, and a linear probe on their centred activities.
 
-    methods, classify = ("fast",), "fast"
+    With data that has no labels it has no probe, and `embed` is what it is for.
+    """
+
+    methods: tuple[str, ...] = ("fast",)
+    classify, needs_labels = "fast", False
     centre: Tensor
 
     def __init__(
@@ -58,20 +63,40 @@ class ProbedNetwork(GoodnessModel):
     ) -> None:
         super().__init__(shape, classes, widths, first_read, layer, **arguments)
         self.add_layers(math.prod(shape), generator)
-        self.readout = self.blank_readout()
+        self.readout, self.methods = self.blank_readout(), self.methods if classes else ()
         self.register_buffer("centre", torch.zeros(self.readout.shape[1]))
 
     def respond(self, images: Tensor, labels: Tensor | None = None) -> list[Response]:
         return forward_pass(self.layers, images.flatten(1))
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
-        return self.features(engine.forward(self.layers)([images.flatten(1)])) @ self.readout.T
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
+        return self.features(self.respond(images)) @ self.readout.T
 
-    def features(self, responses: Sequence[Response], examples: int | None = None) -> Tensor:
+    def layer_scores(self, images: Tensor) -> Tensor:
+        """A label has no effect on the goodness, so these are each layer's share of the probe's."""
+        terms = [layer.width for layer in self.layers[self.read]]
+        features, weights = self.features(self.respond(images)), self.readout.split(terms, dim=1)
+        shares = [x @ each.T for x, each in zip(features.split(terms, dim=1), weights)]
+        return torch.stack([torch.zeros_like(shares[0])] * self.read.start + shares)
+
+    def scores(self, images: Any, method: str | None = None) -> Tensor:
+        if method in [f"layer-{n + 1}" for n in range(self.read.start)]:
+            raise InputError(f"the probe does not read {method}; train with first_read=1")
+        return super().scores(images, method)
+
+    def features(self, responses: Sequence[Any], examples: int | None = None) -> Tensor:
         """Of the first so many examples, or of all."""
         parts = [normalise(each.activities[:examples].detach()) for each in responses[self.read]]
         # The part that all images share is large, and would slow the probe's learning.
         return torch.cat(parts, dim=1).sub_(self.centre)
+
+    def probe_backward(
+        self, responses: Sequence[Any], labels: Tensor, backward: Any = readout_backward
+    ) -> Costs:
+        """Give the probe its gradient, from the first rows of a pass. The layers get none."""
+        features = self.features(responses, len(labels))
+        self.centre.add_(features.mean(dim=0), alpha=0.1)  # A running mean of the raw features.
+        return {"readout": backward(self.readout, features, labels)[1]} if self.classes else {}
 
 
 @dataclass(frozen=True)
@@ -82,21 +107,20 @@ class Unsupervised(LocalLearning):
         corrupt: Makes negative images from a batch of real ones and a generator.
     """
 
-    corrupt: Callable[[Tensor, torch.Generator], Tensor] = hybrids
+    corrupt: Alteration = hybrids
 
     def build(self, data: Dataset, generator: torch.Generator) -> ProbedNetwork:
         settings = self.widths, self.first_read, generator, self.layer
         return ProbedNetwork(data.shape, data.classes, *settings)
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        n, fakes = len(images), self.corrupt(images, generator)
-        responses = engine.forward(model.layers)([images.flatten(1), fakes.flatten(1)])
-        costs = engine.teach(model.layers, responses, n, self.objective, self.peer, self.threshold)
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        n, responses = len(images), model.respond(self.real_and_fake(images, generator))
+        costs = local_backward(
+            model.layers, responses, n, self.objective, self.peer, self.threshold
+        )
+        return costs | model.probe_backward(responses, labels)
 
-        features = model.features(responses, n)
-        model.centre.add_(features.mean(dim=0), alpha=0.1)  # A running mean of the raw features.
-        _, readout_cost = engine.teach_readout(model.readout, features, labels)
-        return {"layers": costs, "readout": readout_cost}
+    def real_and_fake(self, images: Tensor, generator: torch.Generator) -> Tensor:
+        return torch.cat([images, altered("corrupt", self.corrupt, images, generator)]).flatten(1)

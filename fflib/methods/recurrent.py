@@ -14,14 +14,14 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from fflib.core.examples import Dataset
 from fflib.core.labels import one_hot
 from fflib.core.layers import Layer, Response, normalise, random_weights
 from fflib.core.model import GoodnessModel, LayerSetting
 from fflib.core.negatives import Negatives, hard_negatives
-from fflib.core.plain import PLAIN, Engine
+from fflib.core.objectives import Objective
+from fflib.core.rule import Costs, local_backward, readout_backward
 from fflib.core.step import LocalLearning
-from fflib.data.arrays import Dataset
-from fflib.engine import recurrent as shortcut
 from fflib.errors import InputError
 
 ITERATIONS = 8  # in training
@@ -38,7 +38,7 @@ def direction(x: Tensor) -> Tensor:
     return in_every_pass(normalise, x.detach())
 
 
-class Moment(NamedTuple):
+class State(NamedTuple):
     """One layer in one iteration."""
 
     below: Tensor  # the normalised states that it read
@@ -88,13 +88,12 @@ class RecurrentNetwork(GoodnessModel):
             for width, above in pairwise([*(each.width for each in self.layers), len(classes)])
         )
 
-    def start(self, images: Tensor, engine: Engine = PLAIN) -> tuple[list[Response], Tensor]:
+    def start(self, images: Tensor) -> tuple[list[Response], Tensor]:
         """One bottom-up pass with no label, and the image's sums, which will never change."""
         x, responses, sums = images.flatten(1), [], []
-        quick = shortcut.suits(engine, self) and shortcut.sums(engine, self)
-        for layer, weigh in zip(self.layers, quick or [layer.sums for layer in self.layers]):
+        for layer in self.layers:
             h = normalise(x.detach())
-            sums.append(weigh(h))
+            sums.append(layer.sums(h))
             a = layer.activation(sums[-1])
             responses.append(Response(h, x := a.flatten(1), layer.goodness(a)))
         return responses, sums[0]
@@ -104,11 +103,8 @@ class RecurrentNetwork(GoodnessModel):
         responses: Sequence[Response],
         from_image: Tensor,
         codes: Tensor,
-        engine: Engine = PLAIN,
-    ) -> Iterator[list[Moment]]:
+    ) -> Iterator[list[State]]:
         """From a `start`, iterate for ever under some label codes: pass × example × class."""
-        if shortcut.suits(engine, self):
-            yield from shortcut.settle(engine, self, responses, from_image, codes)
         upward = [layer.sums for layer in self.layers]
         downward = [partial(torch.matmul, other=weight) for weight in self.top_down]
         image, label = responses[0].inputs[None], direction(codes.to(self.readout.dtype))
@@ -118,34 +114,37 @@ class RecurrentNetwork(GoodnessModel):
             h = [direction(state) for state in states]  # All layers read before any changes.
             up = [from_image[None], *map(in_every_pass, upward[1:], h)]
             down = [*map(in_every_pass, downward, h[1:]), from_label]
-            moments = []
+            now = []
             for layer, below, above, u, v in zip(
                 self.layers, [image, *h], [*h[1:], label], up, down
             ):
                 a, goodness = answer(layer, u + v.unflatten(-1, u.shape[2:]))
-                moments.append(Moment(below, above, u.flatten(2), v, a, goodness))
-            yield moments
-            states = [m.activities.lerp(state, self.damping) for m, state in zip(moments, states)]
+                now.append(State(below, above, u.flatten(2), v, a, goodness))
+            yield now
+            states = [m.activities.lerp(state, self.damping) for m, state in zip(now, states)]
 
-    def scored(self, images: Tensor, codes: Tensor, engine: Engine) -> tuple[list[Moment], Tensor]:
+    def scored(self, images: Tensor, codes: Tensor) -> tuple[list[State], Tensor]:
         """The last scored iteration, and the mean goodness: layer × pass × example."""
-        iterations, tables = self.settle(*self.start(images, engine), codes, engine), []
-        for moments in islice(iterations, SCORED[0] - 1, SCORED[1]):
-            tables.append(torch.stack(torch.broadcast_tensors(*(m.goodness for m in moments))))
-        return moments, torch.stack(tables).mean(dim=0)
+        iterations, tables = self.settle(*self.start(images), codes), []
+        for now in islice(iterations, SCORED[0] - 1, SCORED[1]):
+            tables.append(torch.stack(torch.broadcast_tensors(*(m.goodness for m in now))))
+        return now, torch.stack(tables).mean(dim=0)
 
     def respond(self, images: Tensor, labels: Tensor | None, /) -> list[Response]:
         """With no label, the bottom-up pass. With labels, the goodness that classifies."""
         if labels is None:
             return self.start(images)[0]
-        moments, table = self.scored(images, one_hot(labels[None], len(self.classes)), PLAIN)
-        return [Response(m.below[0], m.activities[0], row[0]) for m, row in zip(moments, table)]
+        now, table = self.scored(images, one_hot(labels[None], len(self.classes)))
+        return [Response(m.below[0], m.activities[0], row[0]) for m, row in zip(now, table)]
 
-    def score_batch(self, images: Tensor, classify: str, engine: Engine) -> Tensor:
-        if classify == "fast":
-            return self.features(self.start(images, engine)[0]) @ self.readout.T
+    def layer_scores(self, images: Tensor) -> Tensor:
         every_label = torch.eye(len(self.classes), device=images.device)[:, None]
-        return self.sign * self.scored(images, every_label, engine)[1][self.read].sum(dim=0).T
+        return self.sign * self.scored(images, every_label)[1].mT
+
+    def score_batch(self, images: Tensor, classify: str) -> Tensor:
+        if classify == "fast":
+            return self.features(self.start(images)[0]) @ self.readout.T
+        return self.layer_scores(images)[self.read].sum(dim=0)
 
 
 def agreement(bottom_up: Tensor, top_down: Tensor) -> Tensor:
@@ -157,16 +156,24 @@ def agreement(bottom_up: Tensor, top_down: Tensor) -> Tensor:
     return 2 * (u * v).mean(dim=(1, 2)) / (u * u + v * v).mean(dim=(1, 2)).clamp_min(1e-12)
 
 
-def as_response(history: Sequence[Moment]) -> Response:
+def signed(objective: Objective, sign: int) -> Objective:
+    """With a sign of -1, the objective on each goodness reflected in the threshold."""
+
+    def mirrored(positive: Tensor, negative: Tensor, width: Tensor) -> Tensor:
+        mirror = 2 * width if negative.ndim == 2 else 2 * width[:, None]
+        return objective(2 * width - positive, mirror - negative, width)
+
+    return objective if sign > 0 else mirrored
+
+
+def as_response(history: Sequence[State]) -> Response:
     """One layer's iterations as one large batch, with the positive pass first."""
-    sums = [moment.bottom_up + moment.top_down for moment in history]
+    sums = [state.bottom_up + state.top_down for state in history]
     z, a, goodness = (
         torch.stack(parts, dim=1).flatten(0, 2)
         for parts in (sums, [m.activities for m in history], [m.goodness for m in history])
     )
-    response = Response(history[0].below, a, goodness)
-    response.sums = z
-    return response
+    return Response(history[0].below, a, goodness, z)
 
 
 @dataclass(frozen=True)
@@ -200,32 +207,21 @@ class Recurrent(LocalLearning):
         hidden = [*model.layers.parameters(), *model.top_down]
         return [self.optimiser(hidden), self.readout_optimiser([model.readout])]
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
-        responses, from_image = model.start(images, engine)
-        logits, readout_cost = engine.teach_readout(
-            model.readout, model.features(responses), labels
-        )
-        wrong = self.negatives(logits, labels, generator).reshape(-1, len(labels))
-        codes = one_hot(torch.cat([labels[None], wrong]), len(model.classes))
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        responses, from_image = model.start(images)
+        logits, readout_cost = readout_backward(model.readout, model.features(responses), labels)
+        iterations = model.settle(responses, from_image, self.codes(logits, labels, generator))
         # The label descends one layer in each iteration. Until it is down, there is no contrast.
-        iterations = model.settle(responses, from_image, codes, engine)
-        film = list(islice(iterations, len(model.layers) - 1, ITERATIONS))
-        costs = self.contrast(model, film, engine)
-        last = torch.stack([agreement(m.bottom_up, m.top_down) for m in film[-1]])
-        return {"layers": costs, "readout": readout_cost, "agreement": last.detach()}
+        trajectory = list(islice(iterations, len(model.layers) - 1, ITERATIONS))
+        responses, rows = list(map(as_response, zip(*trajectory))), len(trajectory) * len(labels)
+        objective = signed(self.objective, self.sign)
+        costs = local_backward(model.layers, responses, rows, objective, self.peer, self.threshold)
+        last = torch.stack([agreement(each.bottom_up, each.top_down) for each in trajectory[-1]])
+        return costs | {"readout": readout_cost, "agreement": last}
 
-    def contrast(self, model: Any, film: Sequence[Sequence[Moment]], engine: Engine) -> Tensor:
-        """Give every layer its gradients from these iterations, and return its cost."""
-        histories, rows = list(zip(*film)), len(film) * film[0][0].goodness.shape[1]
-        settings = self.objective if self.sign > 0 else self.mirrored, self.peer, self.threshold
-        if shortcut.suits(engine, model):
-            return shortcut.teach(engine, model, histories, *settings)
-        return engine.teach(model.layers, list(map(as_response, histories)), rows, *settings)
-
-    def mirrored(self, positive: Tensor, negative: Tensor, width: Tensor) -> Tensor:
-        """The objective, on each goodness reflected in the threshold."""
-        mirror = 2 * width if negative.ndim == 2 else 2 * width[:, None]
-        return self.objective(2 * width - positive, mirror - negative, width)
+    def codes(self, logits: Tensor, labels: Tensor, generator: torch.Generator) -> Tensor:
+        """The true labels and then the wrong ones: pass × example × class."""
+        wrong = self.negatives(logits, labels, generator).reshape(-1, len(labels))
+        return one_hot(torch.cat([labels[None], wrong]), logits.shape[1])

@@ -1,19 +1,18 @@
 """Forward-Forward with its two passes apart in time: awake, then asleep (section 2.7)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from fflib.core.examples import Alteration, Dataset, altered
 from fflib.core.layers import goodness
 from fflib.core.network import Network
 from fflib.core.objectives import Objective
-from fflib.core.plain import Engine
+from fflib.core.rule import Costs, local_backward
 from fflib.core.step import ForwardForward
-from fflib.data.arrays import Dataset
 from fflib.errors import InputError, require_count
 
 
@@ -64,8 +63,7 @@ class Phases(ForwardForward):
 
     awake: int = 16
     asleep: int = 16
-    corrupt: Callable[[Tensor, torch.Generator], Tensor] = intact
-    needs_wrong_labels: ClassVar[bool] = False  # A dream may be true, or wrong in its image alone.
+    corrupt: Alteration = intact
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -82,21 +80,20 @@ class Phases(ForwardForward):
     ) -> Any:
         return super().build(data, generator, network, **more)
 
-    @torch.enable_grad()
     def gradients(
-        self, model: Any, images: Tensor, labels: Tensor, engine: Engine, generator: torch.Generator
-    ) -> dict[str, Tensor]:
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
         # `awake` stays a tensor, and `where` does the choosing: an `if` would stall a GPU.
         awake = model.clock < self.awake
         model.clock.add_(1).remainder_(self.awake + self.asleep)
 
-        logits = model.fast(engine.passes(model, images))
+        logits = model.fast(images)
         readout_cost = cross_entropy(logits, labels)
         (awake * readout_cost).backward()  # Asleep, the read-out learns nothing.
 
-        shown = images.where(awake, self.corrupt(images, generator))
+        shown = images.where(awake, altered("corrupt", self.corrupt, images, generator))
         said = labels.where(awake, self.negatives(logits.detach(), labels, generator))
-        responses = engine.passes(model, shown)(said)
+        responses = model.respond(shown, said)
 
         def one_term(table: Tensor, _: Tensor, width: Tensor) -> Tensor:
             """Awake, these rows are the positive data. Asleep, they are the negative."""
@@ -104,6 +101,8 @@ class Phases(ForwardForward):
             return self.objective(table.where(awake, fixed), fixed.where(awake, table), width)
 
         # Peer normalisation acts in both phases, so at half strength.
-        engine.teach(model.layers, responses, len(labels), one_term, self.peer / 2, self.threshold)
+        local_backward(
+            model.layers, responses, len(labels), one_term, self.peer / 2, self.threshold
+        )
         mean_goodness = goodness(responses).mean(dim=1)
         return {"readout": readout_cost.detach(), "goodness": mean_goodness.detach()}

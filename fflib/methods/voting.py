@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
+from fflib.core.examples import Dataset
 from fflib.core.network import Network
 from fflib.core.step import ForwardForward
-from fflib.data.arrays import Dataset
 
 
 class VotingNetwork(Network):

@@ -76,3 +76,22 @@ def unseen(model: Classifier, data: Dataset) -> tuple[dict[str, Split], int]:
     if not found:
         raise InputError("the model was trained on all of these examples, so none is left to test")
     return found, left_out
+
+
+def tested(model: Classifier, data: Dataset, every_method: bool) -> dict[str, Any]:
+    """A seed's errors, and the test examples that it gets wrong, by which two arms are paired."""
+    own, errors, mistakes = model.classify, dict[str, Any](), dict[str, Any]()
+    for method in model.methods if every_method else [own]:
+        wrong = {name: model.mistakes(split, method) for name, split in data.held_out.items()}
+        errors[method] = {k: 100 * len(x) / len(data.splits[k].labels) for k, x in wrong.items()}
+        # A poor method's list would be long, and no comparison with it is close.
+        if data.test and (method == own or errors[method]["test"] < 10):
+            mistakes[method] = wrong["test"].tolist()
+    return {
+        "classify": own,
+        "test_error": errors[own].get("test"),
+        "errors": errors,
+        "test_examples": data.test and len(data.test.labels),
+        "misclassified": mistakes.pop(own, None),
+        "misclassified_by": mistakes,
+    }

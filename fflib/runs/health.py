@@ -16,13 +16,12 @@ from fflib.core.labels import overlay
 from fflib.core.layers import Layer, Response
 from fflib.core.loop import Learner
 from fflib.core.model import GoodnessModel
-from fflib.core.objectives import SoftThreshold, threshold_loss
 from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset, Split
 from fflib.data.inputs import spread_out
 from fflib.errors import warn_of
 from fflib.runs.adapting import erased
-from fflib.runs.trial import is_own, try_negatives
+from fflib.runs.preflight import is_own, try_negatives
 
 DEAD = 0.95  # A layer is dead if this share of its units answer alike to every example.
 NEAR_CHANCE = 0.85  # of the error of always naming the commonest class
@@ -44,19 +43,18 @@ def before_training(recipe: Recipe, data: Dataset, model: Classifier) -> Iterato
             f"the label overlay erases ink in {inked} of {len(data.train.labels)} images; to lose "
             f"nothing, pass {setting('encoding', 'fflib.beside')}"
         )
-    yield threshold_out_of_reach(recipe.method, data, model)
     examples = min(recipe.batch_size, len(data.train.labels))
     device = next(model.parameters()).device
     if true := try_negatives(recipe.method, len(data.classes), examples, device):
         yield f"about {true:.0%} of the labels from negatives are true; it should give wrong ones"
 
 
-def sample(split: Split) -> Split:
-    return split._replace(images=spread_out(split.images), labels=spread_out(split.labels))
+def sample(split: Split, most: int = 250) -> Split:
+    return split._replace(**{k: spread_out(x, most) for k, x in split._asdict().items()})
 
 
 def prepared(model: Classifier, split: Split) -> Split:
-    return Split(model.prepare(split), model.preprocessor.targets(split, model.classes))
+    return Split(model.prepare(split), model.targets(split) if model.classes else split.labels)
 
 
 @torch.no_grad()
@@ -66,37 +64,21 @@ def responses(model: GoodnessModel, train: Split) -> list[Response]:
     return model.respond(images.to(like), labels.to(like.device))
 
 
-def threshold_out_of_reach(method: Any, data: Dataset, model: Classifier) -> str | None:
-    objective, threshold = getattr(method, "objective", None), getattr(method, "threshold", 0)
-    has_threshold = objective is threshold_loss or isinstance(objective, SoftThreshold)
-    if not (has_threshold and isinstance(model, GoodnessModel)):
-        return None
-    if threshold >= 0 and not any(map(is_own, model.layers)):
-        return None  # A sum of squares can grow to meet it.
-    for number, response in enumerate(responses(model, data.train), start=1):
-        if (signs := response.goodness * threshold).max() <= 0 and signs.min() < 0:
-            return (
-                f"layer {number}'s goodness and its threshold lie on opposite sides of zero, so it "
-                f"may never learn; try threshold={-threshold:g}"
-            )
-    return None
-
-
 def after_training(learner: Learner, data: Dataset, validation_error: Any) -> Iterator[str]:
     """`validation_error` is the last epoch's, by the model's cheapest method, or None."""
-    model, recipe = learner.model, learner.plan
+    model, recipe = learner.model, learner.recipe
     if dead := dead_layer(model, prepared(model, sample(data.train))):
         yield f"{dead}; {cause_of_death(recipe.method, model)}"
         return
     steps = steps_of(recipe, data)
     frozen = any(0 in rates for rates in learner.rates)  # That is a control.
-    if frozen or steps < TOO_FEW_STEPS:
+    if frozen or steps < TOO_FEW_STEPS or not model.classes:
         return
     name, split = ("validation", data.validation) if data.validation else ("training", data.train)
     error = validation_error
     if error is None or model.classify != model.methods[0]:
         split = sample(split)
-        error = model.error(split, engine=learner.engine)
+        error = learner.error(split)
     if near_chance(error, split.labels):
         causes = f"{steps} steps are too few" if steps < 300 else "the learning rate is unsuitable"
         yield (
@@ -139,7 +121,7 @@ def near_chance(error: float, labels: Tensor) -> bool:
     return error > NEAR_CHANCE * chance(labels) > 0
 
 
-def after_sweep(errors: Sequence[Any], recipes: Sequence[Recipe], data: Dataset) -> Iterator[str]:
+def after_sweep(errors: Sequence[Any], recipes: Sequence[Recipe], data: Any) -> Iterator[str]:
     """A search is meant to try bad settings, so it is at fault only if it found no good one."""
     found, held = [error for error in errors if error is not None], data.validation
     in_earnest = any(steps_of(recipe, data) >= TOO_FEW_STEPS for recipe in recipes)

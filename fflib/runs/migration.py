@@ -1,4 +1,4 @@
-"""What models and checkpoints of formats 1 and 2 need: their scaling, and their split."""
+"""All that the files of formats 1 and 2 need: their settings, momentum, scaling and split."""
 
 import math
 from dataclasses import replace
@@ -6,13 +6,66 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from fflib.core.classifier import Classifier
+from fflib.core.loop import Learner
+from fflib.core.optimisers import Momentum, MomentumDescent
+from fflib.core.recipe import Recipe
+from fflib.core.step import LocalLearning
 from fflib.data.arrays import Dataset
 from fflib.data.inputs import Inputs, spread_out
 from fflib.data.preprocessor import Fitted
 from fflib.data.splits import SEVENTHS, place_in_class
+from fflib.methods.greedy import Restart
+from fflib.methods.masks import hybrids
 from fflib.runs.files import checksum
+from fflib.runs.fingerprint import differences
+
+UNSTATED = {"layer": "Layer", "threshold": 1.0}  # Format 1 had these values, and no such settings.
+UNTUNED = {"optimiser": Momentum(0.01), "shuffle": False}
+SHORT = UNTUNED | {"widths": (200,) * 3, "epochs": 3, "optimiser": Momentum(0.03)}
+PROBE = LocalLearning.readout_optimiser
+# How those releases defined the recipes that have been tuned since.
+RELEASED: dict[str, dict[str, Any]] = {
+    "hinton": UNTUNED,
+    "hinton-40": UNTUNED | {"optimiser": Momentum(0.02)},
+    "hinton-jitter": UNTUNED,
+    "masks": UNTUNED | {"threshold": 1.0, "corrupt": hybrids, "readout_optimiser": PROBE},
+    "alternating": SHORT,
+    "cumulative": SHORT,
+    "collaborative": SHORT | {"optimiser": Momentum(0.01)},
+    "greedy": SHORT | {"epochs": 9, "turn": 3, "schedule": Restart(3)},
+}
+
+
+def with_unstated(stored: dict[str, Any], current: dict[str, Any]) -> dict[str, Any]:
+    """Stored settings, with those that their format took for granted."""
+    method = {name: value for name, value in UNSTATED.items() if name in current["method"]}
+    return {"starting model": None} | stored | {"method": method | stored.get("method", {})}
+
+
+def as_begun(recipe: Recipe, header: dict[str, Any]) -> Recipe:
+    """The recipe with the defaults of an earlier release, if a checkpoint's run had those."""
+    stored, released = header.get("run", {}), dict(RELEASED.get(recipe.name, {}))
+    if "objective" in recipe.chosen and isinstance(recipe.method, LocalLearning):
+        released["peer"] = LocalLearning.peer  # It did not follow the objective.
+    old = recipe.but(**{k: v for k, v in released.items() if k not in recipe.chosen})
+
+    def changes(recipe: Recipe) -> int:
+        return len(differences({k: stored.get(k) for k in recipe.settings}, recipe.settings))
+
+    return replace(old, chosen=recipe.chosen) if changes(old) < changes(recipe) else recipe
+
+
+def restore_momentum(learner: Learner, weight: Tensor, faded: Tensor) -> None:
+    """Format 1 kept Hinton's velocity as a gradient, times momentum / (1 - momentum)."""
+    for optimiser in learner.optimisers:
+        for group in optimiser.param_groups:
+            owns = any(each is weight for each in group["params"])
+            if owns and isinstance(optimiser, MomentumDescent) and (share := group["momentum"]):
+                velocity = faded.to(weight).reshape(weight.shape) * ((1 - share) / share)
+                optimiser.state[weight]["velocity"] = velocity
 
 
 def preprocessor_in(header: dict[str, Any]) -> Fitted:

@@ -15,7 +15,7 @@ from fflib.core.recipe import describe
 from fflib.errors import InputError, as_path, require_choice
 from fflib.runs.files import read_tensors, write_tensors
 from fflib.runs.migration import preprocessor_in
-from fflib.runs.trial import is_own
+from fflib.runs.preflight import is_own
 
 ENCODINGS = {each.__name__: each for each in [overlay, beside, loud, class_patterns]}
 SHIPPED = Path(__file__).parent.parent / "models"
@@ -48,7 +48,10 @@ def pack(model: Classifier) -> tuple[dict[str, Any], dict[str, Tensor]]:
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
     tensors |= {f"hashes/{name}": hashes for name, hashes in (model.hashes or {}).items()}
     past = {"preprocessor": vars(model.preprocessor), "origin": model.origin}
-    return {"kind": type(model).__name__, "arguments": arguments, **past}, tensors
+    past["temperature"] = model.temperature
+    kind = type(model).__name__
+    kind = kind if kinds().get(kind) is type(model) else f"own:{kind}"
+    return {"kind": kind, "arguments": arguments, **past}, tensors
 
 
 def section(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
@@ -76,10 +79,13 @@ def load(
     *,
     encoding: Callable[..., Tensor] | None = None,
     layer: LayerSetting | None = None,
+    kind: type[Classifier] | None = None,
+    stack: Callable[..., Any] | None = None,
 ) -> Classifier:
     """Read a model, or the model inside a checkpoint, onto the CPU in float32.
 
-    A file holds no code. If the model has an encoding or a layer of your own, pass it again.
+    A file holds no code. If the model has an `encoding`, a `layer` or a `stack` of your own, or is
+    of your own `kind`, pass that again.
     """
     header, tensors = read_tensors(as_path("path", path))
     arguments = header.get("arguments", {})
@@ -90,20 +96,34 @@ def load(
     names = arguments.pop("layer", None)
     if names or layer is not None:
         arguments["layer"] = layers_for(path, names, layer)
-    require_choice(f"kind of model in {path}:", header.get("kind"), list(kinds()))
+    if stack is not None:
+        arguments["stack"] = stack
+    make = kind_for(path, str(header.get("kind")), kind)
+    stock = layer is None and kind is None and stack is None
     weights = {name: as_floats(x, torch.float32) for name, x in section(tensors, "model/").items()}
     try:
-        # Allocate nothing on the header's word alone. A reader's layer may need real numbers.
-        with torch.device("meta" if layer is None else "cpu"), torch.random.fork_rng([]):
-            model = kinds()[header["kind"]](**arguments)
+        # Allocate nothing on the header's word alone. A reader's own parts may need real numbers.
+        with torch.device("meta" if stock else "cpu"), torch.random.fork_rng([]):
+            model = make(**arguments)
         if names and (given := own_layers(model)) != names:
             raise InputError(f"{path} has layers of {spell(names)}, not {spell(given)}")
-        model.load_state_dict(weights, assign=layer is None)
+        model.load_state_dict(weights, assign=stock)
         model.preprocessor, model.origin = preprocessor_in(header), header.get("origin")
+        model.temperature = header.get("temperature")
         model.hashes = section(tensors, "hashes/") or None
     except (RuntimeError, TypeError):
         raise InputError(f"the weights in {path} do not fit the model that it describes") from None
     return model.eval()
+
+
+def kind_for(path: str | Path, name: str, kind: Any) -> Callable[..., Classifier]:
+    """The class that a file names. One of the reader's own must be given, and is never guessed."""
+    bare = name.removeprefix("own:")
+    if kind is None and name in kinds():
+        return kinds()[name]
+    if getattr(kind, "__name__", None) != bare:
+        raise InputError(f"{path} needs its kind of model, {bare}: fflib.load(path, kind=...)")
+    return kind
 
 
 def spell(names: Any) -> str:

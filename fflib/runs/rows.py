@@ -1,30 +1,51 @@
-"""What a sweep returns: tidy rows, and their summary as a table, a file or a plot."""
+"""What a sweep returns: tidy rows, and their summary as a table, a file or a comparison."""
 
 import csv
 import io
-from itertools import groupby
+from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from fflib.disk import write_atomically
-from fflib.errors import as_path, require_choice
+from fflib.errors import InputError, as_path, require_choice
+from fflib.runs import plots
 from fflib.runs.intervals import interval
+from fflib.runs.pairing import Comparison, compare, mistakes_table
 
 Row = dict[str, Any]
 MEASURES = ("validation_error", "test_error", "train_seconds")
 
 
+def as_text(cell: Any) -> Any:
+    """A spreadsheet would take some text for a formula, unless it starts with an apostrophe."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+
+
 class Sweep(list[Row]):
     """A list with a row for each run, which `pandas.DataFrame` takes as it is.
 
-    A row has the settings that were varied, then `seed`, `validation_error`, `test_error` and
-    `train_seconds`. A run that diverged has None for those three. Choose by validation error alone.
+    A row has the `recipe` and the settings that were varied, then `seed`, `validation_error`,
+    `test_error` and `train_seconds`. A run that diverged has None for those three. Then come its
+    `history`, and which of the `test_examples` it `misclassified`.
+    Choose by validation error alone.
     """
 
     @property
     def varied(self) -> list[str]:
-        return [name for name in self[0] if name not in ("seed", *MEASURES)]
+        names = takewhile(lambda name: name != "seed", self[0])
+        several = len({row.get("recipe") for row in self}) > 1
+        return [name for name in names if name != "recipe" or several]
+
+    def arms(self) -> dict[str, list[Row]]:
+        """The rows of each combination, under its label."""
+        arms: dict[str, list[Row]] = {}
+        varied = self.varied
+        for row in self:
+            parts = [f"{row[k]}" if k == "recipe" else f"{k}={row[k]}" for k in varied]
+            arms.setdefault(", ".join(parts) or "the recipe", []).append(row)
+        return arms
 
     def summary(self, measure: str = "validation_error") -> list[Row]:
         """For each combination: its `seeds`, how many `diverged`, the `mean` and its `interval`.
@@ -33,60 +54,65 @@ class Sweep(list[Row]):
         others would flatter it.
         """
         require_choice("measure", measure, MEASURES)
-        groups = []
-        for settings, runs in groupby(self, lambda row: {k: row[k] for k in self.varied}):
-            rows = list(runs)
+        groups, varied = [], self.varied
+        for rows in self.arms().values():
             values = [row[measure] for row in rows]
             diverged, whole = sum(row["train_seconds"] is None for row in rows), None not in values
             found = {"mean": fmean(values), "interval": interval(values)} if whole else {}
             counts = {"seeds": len(rows), "diverged": diverged, "mean": None, "interval": None}
-            groups.append(settings | counts | found)
+            groups.append({name: rows[0][name] for name in varied} | counts | found)
         return groups
 
-    def label(self, row: Row) -> str:
-        return ", ".join(f"{name}={row[name]}" for name in self.varied) or "the recipe"
+    def compare(self, one: str | Mapping[str, Any], other: str | Mapping[str, Any]) -> Comparison:
+        """Judge the claim that one arm has a lower test error than another, by the book's rule.
+
+        Name an arm by its label, as `print` shows it, or by settings: `{"rate": 0.01}`. The result
+        has the `ratio` of their errors, its 95% `interval` over the seeds and the test examples,
+        and the `verdict`.
+        """
+        arms, tables = self.arms(), []
+        for arm in (one, other):
+            if not isinstance(arm, str):
+                fitting = [k for k, rows in arms.items() if arm.items() <= rows[0].items()]
+                arm = fitting[0] if len(fitting) == 1 else str(arm)
+            require_choice("arm", arm, list(arms))
+            if any(row["misclassified"] is None for row in arms[arm]):
+                raise InputError(
+                    f"{arm} has a run that diverged, or whose test mistakes are unknown"
+                )
+            wrong = [row["misclassified"] for row in arms[arm]]
+            tables.append(mistakes_table(wrong, arms[arm][0]["test_examples"]))
+        return compare(*tables)
 
     def __str__(self) -> str:
-        groups = self.summary()
-        width = max(len(self.label(group)) for group in groups)
-        lines = [f"Mean validation error over {groups[0]['seeds']} seed(s), and its 95% interval"]
-        for group in groups:
+        groups = dict(zip(self.arms(), self.summary()))
+        seeds, width = self.summary()[0]["seeds"], max(map(len, groups))
+        lines = [f"Mean validation error over {seeds} seed(s), and its 95% interval"]
+        for label, group in groups.items():
             result = f"{group['diverged']} diverged"
             if group["mean"] is not None:
                 ends = (
                     "  ({:.2f} to {:.2f})".format(*group["interval"]) if group["interval"] else ""
                 )
                 result = f"{group['mean']:5.2f}%{ends}"
-            lines.append(f"  {self.label(group):{width}}  {result}")
+            lines.append(f"  {label:{width}}  {result}")
         return "\n".join(lines)
 
     def to_csv(self, path: str | Path) -> None:
-        """Write the rows, with an empty cell for None."""
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(self[0]))
-        writer.writeheader()
-        writer.writerows(self)
+        """Write the settings, the seeds and the three measures, with an empty cell for None."""
+        text, columns = io.StringIO(), [*self.varied, "seed", *MEASURES]
+        writer = csv.writer(text)
+        writer.writerows([columns, *([as_text(row[name]) for name in columns] for row in self)])
         write_atomically(as_path("path", path), text.getvalue().encode())
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each seed's validation error, each mean and its interval. Return the figure."""
-        from matplotlib.figure import Figure  # It is slow to import.
+        return plots.final_errors(self.arms(), self.summary(), ax)
 
-        groups = self.summary()
-        ax = ax or Figure((7.5, 1.3 + 0.4 * len(groups)), layout="constrained").subplots()
-        for y, group in enumerate(groups):
-            rows = [row for row in self if self.label(row) == self.label(group)]
-            errors = [row["validation_error"] for row in rows if row["train_seconds"] is not None]
-            ax.plot(errors, [y - 0.2] * len(errors), ".", color="#777777", label="a seed")
-            if group["diverged"]:
-                place = ax.get_yaxis_transform()
-                ax.text(0.01, y, f"{group['diverged']} diverged", transform=place, va="center")
-                continue
-            half = group["interval"] and group["interval"][1] - group["mean"]
-            style = {"fmt": "o", "capsize": 3, "color": "#0072b2", "label": "mean, 95% interval"}
-            ax.errorbar(group["mean"], y, xerr=half, **style)
-        ax.set_yticks(range(len(groups)), list(map(self.label, groups)), parse_math=False)
-        ax.set(xlabel="validation error (%)", ylim=(len(groups) - 0.5, -0.6))
-        legend = dict(zip(*reversed(ax.get_legend_handles_labels())))
-        ax.legend(legend.values(), legend, loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
-        return ax.figure
+    def plot_curves(self, ax: Any = None) -> Any:
+        """Draw each combination's validation error by epoch. Return the figure.
+
+        A line is the mean over the seeds, and its band runs from the best of them to the worst.
+        The history follows each model's cheapest method, which for `thesis` is the fast one.
+        """
+        return plots.learning_curves(self.arms(), ax)

@@ -3,17 +3,15 @@
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
 from tqdm import tqdm
 
 from fflib.core.classifier import Classifier, require_model
 from fflib.core.labels import beside, overlay
-from fflib.core.loop import Learner, random_stream
+from fflib.core.loop import random_stream, seeded
 from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset, Split
 from fflib.data.inputs import Inputs
@@ -21,28 +19,16 @@ from fflib.data.preprocessor import Fitted
 from fflib.data.sources import dataset
 from fflib.engine import choose_device, choose_engine
 from fflib.errors import InputError, as_path, enough_memory, require_count, require_room
-from fflib.runs import catalogue, further, health, migration
+from fflib.runs import catalogue, fine_tuning, health, migration, preflight
 from fflib.runs.adapting import adaptations
 from fflib.runs.checkpoints import restore_checkpoint, save_checkpoint
 from fflib.runs.files import checksum, read_tensors
+from fflib.runs.fingerprint import alike, fingerprint
 from fflib.runs.models import save
 from fflib.runs.origins import data_for, seen_by
-from fflib.runs.signatures import signature, steady
-from fflib.runs.trial import rates_of, refuse_schedulers, try_layers
+from fflib.runs.preflight import rates_of, refuse_schedulers
 
 CHECKPOINT, MODEL = "checkpoint.safetensors", "model.safetensors"
-
-
-@contextmanager
-def seeded(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
-    """For a while, seed torch's own generator too. `nn.Dropout` and the like draw from it."""
-    own_seed = random_stream(seed, epoch).initial_seed() + 1
-    gpus = [device] if device.type == "cuda" else []
-    with torch.random.fork_rng(gpus), torch.inference_mode(False):
-        torch.default_generator.manual_seed(own_seed)
-        if gpus:
-            torch.cuda.manual_seed(own_seed)
-        yield
 
 
 class Run:
@@ -67,8 +53,9 @@ class Run:
     Attributes:
         adapted: The settings that were changed to suit the data. Those that you chose never are.
         model: The model, as far as it has been trained.
-        history: For each epoch: `epoch`, the mean `costs`, `validation_error` by the model's
-            cheapest method, and the `seconds` since the first step.
+        history: For each epoch: `epoch`; the mean `costs`, among them each layer's `positive` and
+            `negative` goodness; `validation_error` by the model's cheapest method; and the
+            `seconds` since the first step.
         checkpoint_seconds: The least time between checkpoints, apart from the first and the last.
     """
 
@@ -92,13 +79,15 @@ class Run:
         require_count("seed", seed, least=0)
         self.recipe, self.seed = catalogue.recipe(recipe, **changes), int(seed)
         self.device = choose_device(str(device))
-        operations = choose_engine(engine, self.device)
+        new_learner = choose_engine(engine, self.device)
         if model is not None:
             require_model(model)
-            self.recipe = self.recipe.but(**further.settings_of(model, self.recipe, changes))
-        self._signature = signature(self.recipe)  # Before any of the reader's functions has run.
+            self.recipe = self.recipe.but(**fine_tuning.settings_of(model, self.recipe, changes))
         self._out = None if out is None else as_path("out", out)
-        origin, preprocessor = self._take(data, label, model, resume)
+        begun = self._out / CHECKPOINT if resume and self._out else None
+        header = read_tensors(begun)[0] if begun and begun.is_file() else None
+        self.recipe = migration.as_begun(self.recipe, header) if header else self.recipe
+        origin, preprocessor = self._take(data, label, model, header)
         inputs = Dataset(self.data.classes, self._train)  # as the network sees them
         if "split" not in origin:  # Formats 1 and 2 adapted nothing else.
             tabled = preprocessor.width and self.recipe.settings["method"].get("encoding")
@@ -112,11 +101,11 @@ class Run:
         with seeded(self.seed, 0, self.device):
             self.model = self.recipe.method.build(inputs, random_stream(seed, 0)).eval()
             self.model.preprocessor, self.model.origin = preprocessor, origin
-            try_layers(self.model, getattr(self.recipe.method, "peer", 0))
+            preflight.try_layers(self.model, self.recipe.method)
             if model is not None:
-                further.copy_weights(model, self.model)
+                fine_tuning.copy_weights(model, self.model)
             self.model.hashes = seen_by(self.model, self.data, model)
-            self._learner = Learner(self.recipe, self.model.to(self.device), operations, seed)
+            self._learner = new_learner(self.recipe, self.model.to(self.device), seed)
             self._rates = rates_of(self._learner.optimisers)
             refuse_schedulers(self._learner.optimisers, self._rates)
             health.warn(health.before_training(self.recipe, inputs, self.model))
@@ -126,14 +115,15 @@ class Run:
             examples = {name: x.numpy() for name, x in self._train._asdict().items()}
             data_sum = checksum(str(self.data.classes), examples)[:12]
             run: dict[str, Any] = {"seed": self.seed, "engine": engine, "data": data_sum}
-            run["starting model"] = model and further.weights_checksum(model)
+            run["starting model"] = model and fine_tuning.weights_checksum(model)
             self._identity = self.recipe.settings | run
+            self._fingerprints = {self.device.type: self.fingerprint()}
             self._open(self._out, resume)
         elif resume:
             raise InputError("to resume, name the run's folder with out")
 
     def _take(
-        self, source: Any, label: str | None, model: Classifier | None, resume: bool
+        self, source: Any, label: str | None, model: Classifier | None, header: Any
     ) -> tuple[dict[str, Any], Fitted]:
         """Read the data and transform the training split. Return the origin and preprocessor."""
         if source is None and not (model and model.origin):
@@ -141,11 +131,9 @@ class Run:
         data = dataset(source, label) if model is None else data_for(model, source, label)
         fitted = (model or data.train).preprocessor
         origin = {"name": data.name, "label": data.label, "split": "by content"}
-        if resume and self._out and (self._out / CHECKPOINT).is_file():
-            header = read_tensors(self._out / CHECKPOINT)[0]
-            if migration.is_old(header.get("origin")):
-                data, fitted = migration.as_it_was(data, header), migration.preprocessor_in(header)
-                del origin["split"]
+        if header and migration.is_old(header.get("origin")):
+            data, fitted = migration.as_it_was(data, header), migration.preprocessor_in(header)
+            del origin["split"]
         if not isinstance(fitted, Fitted):  # A data set that was built by hand is used as it is.
             fitted = Fitted(inputs=Inputs.of(data.train.images))
         batch = fitted.read(data.train, model.shape if model else data.shape)
@@ -156,7 +144,7 @@ class Run:
 
     def _open(self, out: Path, resume: bool) -> None:
         if resume and (out / CHECKPOINT).exists():
-            known = self._identity, self._signature
+            known = self._identity, self._fingerprints
             self.history = restore_checkpoint(out / CHECKPOINT, self._learner, *known)
         elif (out / CHECKPOINT).exists():
             raise InputError(f"{out} holds an earlier run; resume it, or choose another folder")
@@ -171,6 +159,12 @@ class Run:
             raise InputError(f"cannot write in {out}: {error.strerror}") from None
         for leftover in out.glob(".*.safetensors.*.partial"):
             leftover.unlink()
+
+    def fingerprint(self) -> list[float]:
+        """What two seeded steps do. It is empty if they are not repeatable, and so tell nothing."""
+        given = self.recipe, Dataset(self.data.classes, self._train), self.device
+        first, again = fingerprint(*given), fingerprint(*given)
+        return first if alike(first, again) else []
 
     @property
     def train_seconds(self) -> float:
@@ -192,9 +186,7 @@ class Run:
             with seeded(self.seed, learner.epoch + 1, self.device), enough_memory():
                 costs = next(learner.epochs(images, labels))
                 seconds = time.perf_counter() - start
-                error = validation and self.model.error(
-                    validation, self.model.methods[0], learner.engine
-                )
+                error = validation and learner.error(validation, self.model.methods[0])
             self._rates = rates_of(learner.optimisers)
             entry: dict[str, Any] = {"epoch": learner.epoch, "costs": costs, "seconds": seconds}
             entry["validation_error"] = error
@@ -207,17 +199,18 @@ class Run:
             yield entry
             self._mid_epoch = True
         self._mid_epoch = False
-        if self._out:
-            save(self.model, self._out / MODEL)
         with seeded(self.seed, 0, self.device):
+            if self.model.classes:
+                self.model.calibrate(health.sample(validation or self.data.train, 2000))
+            if self._out:
+                save(self.model, self._out / MODEL)
             error = self.history[-1]["validation_error"]
             health.warn(health.after_training(learner, self.data, error))
 
     def _save_checkpoint(self, path: Path) -> None:
         if len(self.history) == 1 and path.exists():
             raise InputError(f"another run has started in {path.parent}; choose another folder")
-        self._signature = steady(self._signature, signature(self.recipe))
-        save_checkpoint(path, self._learner, self._identity, self.history, self._signature)
+        save_checkpoint(path, self._learner, self._identity, self.history, self._fingerprints)
 
 
 def train(recipe: str | Recipe, data: Any = None, *, progress: bool = True, **options: Any) -> Run:

@@ -1,31 +1,28 @@
-"""A sweep: one recipe under each combination of some settings, over several seeds."""
+"""A sweep: some recipes under each combination of some settings, over several seeds."""
 
 import math
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import torch
-
+from fflib.core.examples import Dataset
 from fflib.core.recipe import Recipe, describe
-from fflib.data.arrays import Dataset
 from fflib.data.sources import dataset
-from fflib.engine import choose_device
 from fflib.errors import InputError, as_path, require_count
 from fflib.runs import catalogue, health, trials
-from fflib.runs.rows import MEASURES, Sweep
-from fflib.runs.workers import Job, dask_client, progress_bar, show_progress
+from fflib.runs.jobs import Job, run_all
+from fflib.runs.rows import Row, Sweep
+from fflib.runs.run import Run
 
 MAX_RUNS = 10_000
-Work = list[tuple[Job, Dataset]]
 
 
 def sweep(
-    recipe: str | Recipe,
+    recipe: str | Recipe | Sequence[str | Recipe],
     grid: Mapping[str, Iterable[Any]],
     *,
     seeds: int | Iterable[int] = 3,
@@ -39,7 +36,7 @@ def sweep(
     """Train each combination of some settings, and return a row for each run.
 
     Args:
-        recipe: A recipe or its name.
+        recipe: A recipe or its name; or a list of them, to compare side by side.
         grid: The values to try for each setting, as in `{"rate": [0.01, 0.03], "peer": [0, 0.03]}`.
         seeds: How many, counting from 0; or a list of them.
         data: Anything that `fflib.dataset` takes or returns. It must have a validation split.
@@ -51,30 +48,33 @@ def sweep(
         changes: Settings to change in every run, such as `epochs=3`.
     """
     require_count("jobs", jobs)
-    if not scheduler:
-        choose_device(str(device))
+    given = recipe if isinstance(recipe, list | tuple) else [recipe]
     chosen, combinations = as_seeds(seeds), combine(grid, changes)
-    if len(chosen) * len(combinations) > MAX_RUNS:
-        raise InputError(f"a sweep may have at most {MAX_RUNS:,} runs")
-    recipes = [catalogue.recipe(recipe, **changes | values) for _, values in combinations]
+    if not 0 < len(given) * len(chosen) * len(combinations) <= MAX_RUNS:
+        raise InputError(f"a sweep must have a recipe, and at most {MAX_RUNS:,} runs")
+    arms = list(arms_of(given, combinations, changes))
     with tempfile.TemporaryDirectory() as spare:
         folder = Path(spare) if out is None else as_path("out", out)
-        planned = plan(recipes, chosen, data, folder)
-        todo = [each for each in planned if not trials.result_file(each[0]).exists()]
-        if scheduler:
-            on_cluster(todo, str(device), scheduler)
-        elif min(jobs, len(todo)) > 1:
-            side_by_side(todo, str(device), min(jobs, len(todo)))
-        else:
-            in_turn(todo, str(device))
-        rows = Sweep()
-        for (labels, _), (job, _) in zip((c for c in combinations for _ in chosen), planned):
-            result = trials.read_json(trials.result_file(job), MEASURES)
-            rows.append(labels | {"seed": job.seed} | {name: result[name] for name in MEASURES})
+        planned = list(plan(arms, chosen, data, folder))
+        todo = [job for _, job in planned if not trials.result_file(job).exists()]
+        run_all([(job, partial(trials.keep, job)) for job in todo], jobs, str(device), scheduler)
+        rows = Sweep(labels | {"seed": job.seed} | trials.result(job) for labels, job in planned)
         rows.to_csv(folder / "sweep.csv")
-    errors = [row["validation_error"] for row in rows]
-    health.warn(health.after_sweep(errors, recipes, planned[-1][1]))
+    errors, recipes = [row["validation_error"] for row in rows], [recipe for _, recipe in arms]
+    health.warn(health.after_sweep(errors, recipes, planned[-1][1].data))
     return rows
+
+
+def arms_of(given: Any, combinations: Any, changes: dict[str, Any]) -> Iterator[tuple[Row, Recipe]]:
+    """Each recipe under each combination, with the labels of its rows."""
+    bases = [catalogue.recipe(each) for each in given]
+    for name, base in zip(distinct([base.name for base in bases]), bases):
+        for labels, values in combinations:
+            recipe = catalogue.recipe(base, **changes | values)
+            if "method" in labels:  # Say what runs, after the other changes.
+                twin = labels["method"].rpartition(")")[2]  # its number, if it has one
+                labels = labels | {"method": label(recipe.method) + twin}
+            yield {"recipe": name} | labels, recipe
 
 
 def as_seeds(seeds: Any) -> list[int]:
@@ -123,64 +123,22 @@ def distinct(labels: list[Any]) -> list[Any]:
     return [f"{each} #{n + 1}" if n else each for each, n in zip(labels, repeats)]
 
 
-def plan(recipes: Sequence[Recipe], seeds: Sequence[int], data: Any, out: Path) -> Work:
+def plan(arms: Any, seeds: Sequence[int], data: Any, out: Path) -> Iterator[tuple[Row, Job]]:
     """Every job. Each recipe makes two steps now, so that a mistake shows before the long wait."""
     loaded: dict[str | None, tuple[Dataset, str]] = {}
-    work, folders = [], set[Path]()
-    for recipe in recipes:
+    folders = set[Path]()
+    for labels, recipe in arms:
         if (name := recipe.data if data is None else None) not in loaded:
             examples = dataset(name or data)
             if examples.validation is None:
                 raise InputError("a sweep needs a validation split: fflib.dataset(validation=...)")
             loaded[name] = examples, trials.data_identity(examples)
         examples, identity = loaded[name]
-        trial = trials.trial_of(recipe, examples, identity)
+        behaviour = Run(recipe, examples, device="cpu").fingerprint()
+        trial = {"settings": recipe.settings, "data": identity, "behaviour": behaviour}
         folders.add(folder := trials.trial_folder(out, trial, folders))
-        work += [(Job(recipe, seed, folder / f"seed-{seed}"), examples) for seed in seeds]
-    return work
-
-
-def in_turn(work: Work, device: str) -> None:
-    with progress_bar([job for job, _ in work]) as bar:
-        for job, data in work:
-            end = bar.n + job.recipe.epochs - job.epochs_done
-            trials.keep(job, trials.train(job, data, device, bar.update))
-            bar.update(end - bar.n)
-
-
-def side_by_side(work: Work, device: str, jobs: int) -> None:
-    # Unlike Python's own pool, loky's can send a class that was defined in a notebook.
-    from loky import ProcessPoolExecutor
-
-    pool, threads = ProcessPoolExecutor(jobs), max(1, torch.get_num_threads() // jobs)
-    try:
-        finish({pool.submit(trials.train_apart, *each, device, threads): each[0] for each in work})
-    finally:
-        pool.shutdown(kill_workers=True)  # After Ctrl-C, none may go on.
-
-
-def on_cluster(work: Work, device: str, address: str) -> None:
-    with dask_client(address) as client, ThreadPoolExecutor(64) as pool:
-        # As a task, a data set is sent once, and is sent again if its worker dies.
-        distinct_data = {id(data): data for _, data in work}
-        sent = {
-            key: client.submit(lambda d=data: d, pure=False) for key, data in distinct_data.items()
-        }
-
-        def carry_out(job: Job, data: Dataset) -> None:
-            expected = trials.read_json(job.folder.parent / "trial.json")["behaviour"]
-            task = job.recipe, job.seed, sent[id(data)], device, expected
-            trials.keep(job, client.submit(trials.train_afar, *task, pure=False).result())
-
-        try:
-            finish({pool.submit(carry_out, *each): each[0] for each in work})
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            client.close()
-
-
-def finish(futures: dict[Future[Any], Job]) -> None:
-    """Wait for every job, so that one failure loses no other's result."""
-    show_progress(futures)
-    for future in futures:
-        future.result()
+        for seed in seeds:
+            title = ", ".join(
+                f"{name}={value}" for name, value in (labels | {"seed": seed}).items()
+            )
+            yield labels, Job(title, recipe, seed, folder / f"seed-{seed}", examples)

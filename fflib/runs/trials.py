@@ -1,34 +1,23 @@
-"""One combination of a sweep's settings: its folder, and the runs in it.
+"""One combination of a sweep's settings, and its folder.
 
 The folder has `trial.json`, which says what was tried, and a JSON file for each finished seed.
 """
 
-import copy
 import hashlib
 import json
-import shutil
-import tempfile
-import warnings
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
-import numpy as np
-import torch
-
-from fflib.core.loop import Learner
-from fflib.core.recipe import Recipe
-from fflib.data.arrays import Dataset
+from fflib.core.examples import Dataset
 from fflib.disk import write_atomically
-from fflib.errors import Diverged, HealthWarning, InputError
+from fflib.errors import InputError
 from fflib.runs.files import checksum, require_version
+from fflib.runs.fingerprint import alike
+from fflib.runs.jobs import Entry, Job
 from fflib.runs.rows import MEASURES, Row
-from fflib.runs.run import Run, seeded
-from fflib.runs.signatures import changed, signature, steady
-from fflib.runs.workers import Job
 
-VERSION = 1
+VERSION = 2
 
 
 def write_json(path: Path, content: Row) -> None:
@@ -47,48 +36,22 @@ def read_json(path: Path, keys: Collection[str] = ()) -> Row:
 
 
 def data_identity(data: Dataset) -> str:
-    splits = {"train": data.train, **data.held_out}
-    arrays = {f"{name} {i}": x.numpy() for name in splits for i, x in enumerate(splits[name])}
+    arrays = {
+        f"{k} {i}": x.numpy() for k, split in data.splits.items() for i, x in enumerate(split)
+    }
     return checksum(str(data.classes), arrays)[:12]
-
-
-def behaviour(recipe: Recipe, data: Dataset) -> list[float]:
-    """How far two steps move each parameter, and a sample of the schedule.
-
-    Settings know a function by its name alone. This notices when its body has been edited.
-    """
-    run = Run(recipe, data, device="cpu")
-    recipe, model = run.recipe, run.model
-    before = copy.deepcopy(list(model.parameters()))
-    # Spread over the data, in case it is sorted, and at a gain that no schedule has set to zero.
-    images, labels = (x[:: max(1, len(x) // 64)][:64] for x in data.train)
-    some = model.prepare(images), labels
-    with seeded(0, 1, torch.device("cpu")):
-        Learner(recipe.but(batch_size=32, schedule=lambda *_: 1.0), model).run_epoch(*some)
-    moves = [(now - then).norm().item() for now, then in zip(model.parameters(), before)]
-    gains = [recipe.schedule(i / 20 * recipe.epochs, recipe.epochs) for i in range(1, 21)]
-    return np.nan_to_num([*moves, *gains]).tolist()
-
-
-def trial_of(recipe: Recipe, data: Dataset, identity: str) -> Row:
-    """All that tells one trial from another."""
-    before, moves = signature(recipe), behaviour(recipe, data)
-    held = steady(before, signature(recipe))
-    return {"settings": recipe.settings, "data": identity, "behaviour": moves, "signature": held}
 
 
 def trial_folder(out: Path, trial: Row, taken: Collection[Path]) -> Path:
     """The folder that holds this trial, or else a new one. Nothing is ever overwritten."""
     identity = json.dumps([trial["settings"], trial["data"]], default=str)
-    key, now = hashlib.sha256(identity.encode()).hexdigest()[:10], trial["behaviour"]
+    key = hashlib.sha256(identity.encode()).hexdigest()[:10]
     for folder in (out / "runs" / f"{key}-{n}" for n in count()):
         if not (folder / "trial.json").exists():
             write_json(folder / "trial.json", trial)
             break
-        stored = read_json(folder / "trial.json", ["behaviour"])
-        then, edited = stored["behaviour"], changed(stored.get("signature"), trial["signature"])
-        alike = len(then) == len(now) and np.allclose(then, now, rtol=1e-3)
-        if alike and not edited and folder not in taken:
+        then = read_json(folder / "trial.json", ["behaviour"])["behaviour"]  # its fingerprint
+        if alike(then, trial["behaviour"]) and folder not in taken:
             break
     return folder
 
@@ -97,34 +60,15 @@ def result_file(job: Job) -> Path:
     return job.folder.with_suffix(".json")
 
 
-def train(job: Job, data: Dataset, device: str, tick: Callable[[], object] = lambda: None) -> Row:
-    """Train or resume one seed, and return its measures."""
-    # To diverge or to die is a result, and a common one in a search over rates.
-    with suppress(Diverged), warnings.catch_warnings(action="ignore", category=HealthWarning):
-        run = Run(job.recipe, data, seed=job.seed, device=device, out=job.folder, resume=True)
-        for entry in run:
-            job.report(entry["epoch"])
-            tick()
-        errors = [split and run.model.error(split) for split in (data.validation, data.test)]
-        return dict(zip(MEASURES, [*errors, round(run.train_seconds, 1)]))
-    return dict.fromkeys(MEASURES)
+def keep(job: Job, entry: Entry) -> None:
+    errors = entry["errors"][entry["classify"]] if entry else {}
+    write_json(result_file(job), entry | {"validation_error": errors.get("validation")})
 
 
-def train_apart(job: Job, data: Dataset, device: str, threads: int) -> None:
-    """In another process on this machine."""
-    torch.set_num_threads(threads)
-    keep(job, train(job, data, device))
-
-
-def train_afar(recipe: Recipe, seed: int, data: Dataset, device: str, expected: list[float]) -> Row:
-    """On a cluster's worker, which shares no folder with the client."""
-    torch.set_num_threads(1)
-    if not np.allclose(behaviour(recipe, data), expected, rtol=1e-3):
-        raise InputError("a worker's fflib behaves differently; install the same release on all")
-    with tempfile.TemporaryDirectory() as folder:
-        return train(Job(recipe, seed, Path(folder)), data, device)
-
-
-def keep(job: Job, measures: Row) -> None:
-    write_json(result_file(job), measures)
-    shutil.rmtree(job.folder, ignore_errors=True)
+def result(job: Job) -> Row:
+    """A run that diverged has no measures, and one of format 1 has no more than those."""
+    stored = read_json(result_file(job), ["validation_error"])
+    details = {"history": [], "misclassified": None, "test_examples": None}
+    return {
+        key: stored.get(key, blank) for key, blank in (dict.fromkeys(MEASURES) | details).items()
+    }

@@ -23,6 +23,7 @@ add(
     "alternating, counting all the other layers' goodness (Algorithm 5)",
     ALTERNATING,
     objective=collaborative_loss,
+    peer=0.03,
     seeds=5,
 )
 add(
@@ -30,6 +31,7 @@ add(
     "alternating, counting the goodness below",
     ALTERNATING,
     objective=cumulative_loss,
+    peer=0.03,
     seeds=5,
 )
 add(

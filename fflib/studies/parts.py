@@ -8,7 +8,7 @@ from fflib.core.recipe import Recipe
 from fflib.experiments import records, searches
 from fflib.experiments.verdicts import Finding, against_claim, error_ratio, recorded_errors, summary
 from fflib.runs.catalogue import RECIPES
-from fflib.runs.checkpoints import differences
+from fflib.runs.fingerprint import differences
 
 SOURCES = ("thesis", "Hinton", "other papers", "baselines")
 # For each recipe, the search that must vouch for it. None if its source states its settings.

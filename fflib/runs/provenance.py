@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from fflib.engine import choose_engine
+from fflib.engine import precision_of
 from fflib.version import __version__
 
 CHECKOUT = Path(__file__).parent.parent.parent
@@ -37,7 +37,6 @@ def hardware(device: torch.device) -> str:
 
 def provenance(device: torch.device, engine: str = "fast") -> dict[str, Any]:
     """The code and the machine."""
-    precision = getattr(choose_engine(engine, device), "precision", torch.float32)
     return {
         "commit": commit(),
         "versions": {
@@ -49,5 +48,5 @@ def provenance(device: torch.device, engine: str = "fast") -> dict[str, Any]:
         "hardware": hardware(device),
         "threads": torch.get_num_threads(),
         "engine": engine,
-        "precision": str(precision).removeprefix("torch."),
+        "precision": str(precision_of(engine, device)).removeprefix("torch."),
     }

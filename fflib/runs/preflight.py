@@ -1,5 +1,6 @@
 """Trying a reader's own parts before a run, so that a slip gets a message and not a bad result."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,9 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from fflib.core.labels import one_hot
-from fflib.core.layers import MATHEMATICS, Layer, Response
+from fflib.core.layers import MATHEMATICS, Layer, Response, normalise
 from fflib.core.negatives import hard_negatives, uniform_negatives
+from fflib.core.objectives import SoftThreshold, threshold_loss
+from fflib.core.step import ByGoodness
 from fflib.errors import InputError
+from fflib.methods.sleep import Phases
 
 EXAMPLES = 7
 
@@ -20,10 +24,36 @@ def is_own(layer: Layer) -> bool:
     return bool(patched) or not type(layer).__module__.startswith("fflib.")
 
 
-def try_layers(model: nn.Module, peer: float) -> None:
-    for layer in model.modules():
-        if isinstance(layer, Layer) and is_own(layer) and (fault := fault_of(layer, peer)):
+def try_layers(model: nn.Module, method: Any) -> None:
+    peer, objective = (getattr(method, name, None) for name in ("peer", "objective"))
+    has_threshold = objective is threshold_loss or isinstance(objective, SoftThreshold)
+    for layer in (part for part in model.modules() if isinstance(part, Layer)):
+        if is_own(layer) and (fault := fault_of(layer, peer or 0)):
             raise InputError(f"{type(layer).__name__} {fault}")
+        if has_threshold and isinstance(method, ByGoodness):
+            try_threshold(layer, method.threshold)
+
+
+@torch.no_grad()
+def try_threshold(layer: Layer, threshold: float) -> None:
+    """Refuse a threshold that the goodness cannot cross, however large or small the sums become."""
+    if not is_own(layer):
+        low, high = 0.0, math.inf
+    elif type(layer).forward is Layer.forward and "forward" not in vars(layer):
+        z = layer.sums(normalise(torch.rand(EXAMPLES, layer.inputs)))
+        sums = torch.cat([0 * z, 1e4 * z, 1e4 * z.abs(), -1e4 * z.abs(), z])
+        ends = layer.goodness(layer.activation(sums)).nan_to_num(0) / layer.width
+        low, high = (end.item() for end in ends.aminmax())
+        if len(list(layer.parameters())) > 2:  # A further one may be a gain, which can grow.
+            low, high = -math.inf if low < 0 else 0, math.inf if high > 0 else 0
+    else:
+        return
+    if not low < threshold < high:
+        inside = (max(low, -2) + min(high, 2)) / 2
+        raise InputError(
+            f"the goodness of a {type(layer).__name__} can never cross a threshold of "
+            f"{threshold:g} for each unit; try threshold={inside:.1g}"
+        )
 
 
 @torch.enable_grad()
@@ -38,9 +68,8 @@ def fault_of(layer: Layer, peer: float) -> str | None:
         return "must give one goodness for each example, as a.square().sum(dim=1) does"
     if peer and response.sums is not None and response.sums.shape != a.shape:
         return "has not one sum for each unit, which peer normalisation needs; pass peer=0"
-    black_box = response.sums is None and not a.requires_grad  # It gets the hand rule.
     learning = any(parameter.requires_grad for parameter in layer.parameters())
-    if learning and not (goodness.requires_grad or black_box):
+    if learning and not goodness.requires_grad:
         return "has a goodness with no gradient, so it cannot learn"
     return None
 
@@ -68,9 +97,11 @@ def try_negatives(method: Any, classes: int, examples: int, device: torch.device
                 f"numbered from 0 to {classes - 1}"
             )
         true.append((wrong.reshape(-1, examples) == labels).float().mean().item())
-    share = sum(true) / len(true) if getattr(method, "needs_wrong_labels", True) else 0.0
-    if share > 0.9:
-        raise InputError("negatives returns the true labels, and must return wrong ones")
+    share = sum(true) / len(true) if not isinstance(method, Phases) else 0.0  # A dream may be true.
+    if share > 0.5:
+        raise InputError(
+            f"negatives returns the true labels {share:.0%} of the time, not wrong ones"
+        )
     return share
 
 

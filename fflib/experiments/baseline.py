@@ -1,6 +1,6 @@
 """The thesis recipe as one would write it with autograd and stock torch parts.
 
-This is the yardstick of the benchmark, so it borrows none of the library's arithmetic. A test
+This is the baseline of the benchmark, so it borrows none of the library's arithmetic. A test
 checks that it reaches the same weights.
 """
 
@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, logsigmoid, normalize, one_hot
 
 from fflib.core.network import Network
-from fflib.core.plain import Engine
+from fflib.core.rule import Costs
 from fflib.core.step import ForwardForward
 
 
@@ -38,9 +38,8 @@ class PlainAutograd(ForwardForward):
         model: Network,
         images: Tensor,
         labels: Tensor,
-        engine: Engine,
         generator: torch.Generator,
-    ) -> dict[str, Tensor]:
+    ) -> Costs:
         n, classes = len(labels), len(model.classes)
         x = images.flatten(1).clone()
         with torch.no_grad():

@@ -5,10 +5,43 @@ so a paired comparison is far sharper than one of two separate error rates.
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from fflib.errors import InputError
 from fflib.runs.intervals import Interval, around
+
+
+class Comparison(NamedTuple):
+    """The claim that one arm errs less than another, and how it fared."""
+
+    ratio: float  # of their errors, as geometric means over the seeds
+    interval: Interval | None  # 95%
+    verdict: str
+
+
+def mistakes_table(mistakes: Sequence[Sequence[int]], examples: int) -> np.ndarray:
+    """From the indices that each seed got wrong: seed × image, with 1 for a mistake."""
+    table = np.zeros((len(mistakes), examples))
+    for row, wrong in zip(table, mistakes):
+        row[list(wrong)] = 1
+    return table
+
+
+def compare(one: np.ndarray, other: np.ndarray, paired: bool = True) -> Comparison:
+    """One seed, or one with no mistake at all, gives no interval."""
+    if one.shape[1] != other.shape[1]:
+        raise InputError("the two arms were tested on different examples")
+    errors = [arm.mean(axis=1) for arm in (one, other)]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = float(np.exp(np.log(errors[0]).mean() - np.log(errors[1]).mean()))
+    if not all(len(each) > 1 and each.all() for each in errors):
+        return Comparison(ratio, None, "inconclusive")
+    low, high = ratio_interval(one, other, paired)
+    verdict = "reproduced" if high < 1 else "not reproduced" if low > 1 else "inconclusive"
+    return Comparison(ratio, (low, high), verdict)
 
 
 def seed_variance(relative: np.ndarray, errors: np.ndarray) -> float:
