@@ -98,7 +98,7 @@ def read_cells(column: Any, decimal: str) -> tuple[np.ndarray, list[str], np.nda
 
 
 def why_useless(name: Any, x: np.ndarray, words: list[str], labels: Any) -> str | None:
-    filled = x[~np.isnan(x)]
+    filled = x[np.isfinite(x)]
     if not len(filled):
         return "empty"
     remarks = 2 * len(filled) < len(x) and any(" " in word for word in words)

@@ -22,7 +22,7 @@ from fflib.runs.models import pretrained
 DIGITS = list("0123456789")
 MORE = "has other marks, such as a sign or a point, which were not read"
 MAY_TOUCH = "may show digits that touch, which were read as one; write them with gaps"
-MARGIN = 0.1  # Above it, `two_digits` is sure. It was chosen on validation digits.
+MARGIN = 0.2  # Above it, `two_digits` is sure. It was chosen on validation digits.
 
 
 class Reading(NamedTuple):

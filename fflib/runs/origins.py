@@ -33,8 +33,8 @@ def data_for(model: Classifier, source: Any = None, label: str | None = None) ->
             return old
         if data.name and data.name == origin.get("name"):
             raise InputError(
-                f"{data.name} has changed, and this model's file does not say which of its examples "
-                "were trained on; give it new examples, under another name"
+                f"{data.name} has changed, and this model's file does not say which of its "
+                "examples were trained on; give it new examples, under another name"
             )
     return data
 
