@@ -57,10 +57,10 @@ def find_numbers(picture: Image.Image) -> tuple[list[list[np.ndarray]], bool]:
     return numbers, more
 
 
-def reading_order(one: np.ndarray, other: np.ndarray) -> float:
+def reading_order(one: np.ndarray, other: np.ndarray) -> int:
     """From the top down; and from left to right, if two outlines are on one line."""
     down, across = (bounds(one) - bounds(other)).mean(axis=0)
-    return across if abs(down) < np.ptp(bounds(one), axis=0)[0] / 2 else down
+    return round(across if abs(down) < np.ptp(bounds(one), axis=0)[0] / 2 else down)
 
 
 def overview(picture: Image.Image) -> Image.Image:

@@ -91,7 +91,7 @@ def two_digits(ink: np.ndarray, scores: np.ndarray, model: Classifier) -> float:
     from fflib.photos.picture import frame
 
     (height, width), halves = ink.shape, []
-    for cut in (0.25, 0.37, 0.5, 0.63, 0.75) if width > 0.6 * height else ():
+    for cut in (0.25, 0.37, 0.5, 0.63, 0.75) if width > 0.9 * height else ():
         pair = np.hsplit(ink, [int(cut * width)])
         if all(half.any(axis=1).mean() > 0.7 for half in pair):
             with suppress(InputError):  # A blot is no digit.

@@ -48,7 +48,10 @@ def test_each_setting_changes_the_result(tiny, digits, name, value):
 
 def test_that_list_has_every_setting():
     names = {field.name for field in fields(fflib.Recipe) + fields(fflib.recipe("thesis").method)}
-    assert names - {"method", "name", "description", "data", "seeds", "chosen"} == dict(OTHER_SETTINGS).keys()
+    assert (
+        names - {"method", "name", "description", "data", "seeds", "chosen"}
+        == dict(OTHER_SETTINGS).keys()
+    )
 
 
 @pytest.mark.parametrize(
