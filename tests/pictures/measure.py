@@ -54,7 +54,7 @@ KINDS = {
 }
 
 if __name__ == "__main__":
-    count, split = [*sys.argv[1:], *["150", "test"][len(sys.argv) - 1 :]]
+    count, split = [*sys.argv[1:], *["100", "test"][len(sys.argv) - 1 :]]
     digits, model = fflib.dataset("mnist").held_out[split], fflib.pretrained("handwriting")
     for name, (render, length, first) in KINDS.items():
         counts = tally(render, digits, int(count), model, length, first)
