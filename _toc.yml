@@ -58,6 +58,7 @@ parts:
     chapters:
       - file: book/manual/start
       - file: book/manual/python
+      - file: book/manual/methods
       - file: book/manual/data
       - file: book/manual/command_line
       - file: book/manual/pictures

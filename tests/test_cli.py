@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -154,6 +155,35 @@ def test_a_sweep_and_a_run_with_the_same_settings_agree(as_json, idx_folder, tmp
     assert [row["rate"] for row in rows] == [0.01, 0.1]
     assert rows[0]["test_error"] != rows[1]["test_error"] == run["test_error"]
     assert {"sweep.csv", "sweep.png"} < {path.name for path in (tmp_path / "sweep").iterdir()}
+
+
+def test_a_recipe_from_ones_own_file(as_json, fflib_command, idx_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manual = (Path(__file__).parents[1] / "book/manual/methods.md").read_text("utf-8")
+    Path("mine.py").write_text(manual.split("```python")[1].split("```")[0])
+    size = ["--epochs", 1, "--widths", 9, "--data", idx_folder]
+    run = as_json("train", "mine.py:recipe", *size, "--out", "run")
+    again = as_json("evaluate", run["model"], "--own", "kind=mine.py:SelfContrastiveNetwork")
+    rows = as_json("sweep", "mine.py:recipe", "mlp", *size, "--seeds", 1)
+    assert [row["recipe"] for row in rows] == ["scff", "mlp"]
+    assert run["test_error"] == again["test_error"] == rows[0]["test_error"]
+    assert "must be a fflib.Recipe" in fflib_command("train", "mine.py:torch")[2]
+
+
+def test_a_full_disk_leaves_a_sweeps_plot_whole(fflib_command, idx_folder, tmp_path, monkeypatch):
+    command = ["sweep", "mlp", "--epochs", 1, "--widths", 9, "--seeds", 1, "--data", idx_folder]
+    fflib_command(*command, "--out", tmp_path)
+    before, sync = (tmp_path / "sweep.png").read_bytes(), os.fsync
+
+    def full(file):
+        if os.fstat(file).st_size > 5000:
+            raise OSError(errno.ENOSPC, "No space left")
+        sync(file)
+
+    monkeypatch.setattr(os, "fsync", full)
+    status, _, err = fflib_command(*command, "--out", tmp_path)
+    assert status == 2 and "sweep.png: No space left" in err
+    assert (tmp_path / "sweep.png").read_bytes() == before
 
 
 def test_a_model_trains_on_and_is_tested_on_its_own_data(fflib_command, as_json, idx_folder):

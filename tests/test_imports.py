@@ -10,12 +10,13 @@ import fflib
 
 PACKAGE = Path(fflib.__file__).parent
 ORDER = [
+    "version",
     "errors",
     "disk",
     "core",
     "data",
-    "engine",
     "methods",
+    "engine",
     "runs",
     "photos",
     "experiments",
@@ -24,7 +25,7 @@ ORDER = [
 ]
 
 
-@pytest.mark.parametrize("folder", ORDER[2:])
+@pytest.mark.parametrize("folder", ORDER[3:])
 def test_a_folder_imports_only_those_before_it(folder):
     imported = set()
     for path in (PACKAGE / folder).glob("*.py"):

@@ -1,6 +1,5 @@
 """The first `make`, the workflow and the manual's cluster, as far as this machine can try them."""
 
-import gc
 import os
 import re
 import shutil
@@ -70,30 +69,3 @@ def test_the_workflows_actions_are_past_node_20():
     used = dict(re.findall(r"uses: actions/(.+)@v(\d+)", workflow))
     assert len(used) == workflow.count("uses:")
     assert all(int(major) >= first_on_node_24[name] for name, major in used.items())
-
-
-def test_the_manuals_dask_command_gives_each_core_a_worker_of_one_thread(monkeypatch):
-    cli, threads = pytest.importorskip("distributed.cli.dask_worker"), []
-
-    class Counted(Exception):
-        pass
-
-    async def stop():
-        raise Counted
-
-    def nanny(address, nthreads, **_):  # In place of a worker, so nothing starts or connects.
-        threads.append(nthreads)
-        return stop()
-
-    monkeypatch.setattr(cli, "Nanny", nanny)
-    monkeypatch.setattr(cli, "CPU_COUNT", 16)
-    monkeypatch.setattr(cli, "nprocesses_nthreads", lambda split=cli.nprocesses_nthreads: split(16))
-    # The command would change these for the whole process.
-    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
-    for name in ("enable_proctitle_on_current", "enable_proctitle_on_children"):
-        monkeypatch.setattr(cli, name, lambda: None)
-    manual = (ROOT / "book/manual/command_line.md").read_text("utf-8")
-    flags = re.search(r"^dask worker \S+ ([^#\n]+)", manual, re.MULTILINE)[1].split()
-    with pytest.raises(Counted):
-        cli.main(["inproc://nowhere", *flags], standalone_mode=False)
-    assert threads == [1] * 16

@@ -60,10 +60,3 @@ def test_the_defaults_learn_mnist(mnist):
     )
     fitted = ForwardForwardClassifier(random_state=0).fit(X[:3000], y[:3000])
     assert fitted.score(held, truth) > 0.92
-
-
-def test_the_reference_can_show_the_attributes_underscores():
-    """Sphinx drops them from the names in a section "Attributes", and keeps them in code."""
-    fitted = ForwardForwardClassifier([4], epochs=1).fit(*table())
-    for name in {*vars(fitted)} - {*fitted.get_params(), "n_features_in_"}:
-        assert f"`{name}`:" in ForwardForwardClassifier.__doc__

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -21,18 +20,6 @@ def random_stream(seed: int, epoch: int, device: torch.device | str = "cpu") -> 
     """Each epoch has a stream of its own, so a resumed run needs no stored random state."""
     mixed = np.random.SeedSequence([seed, epoch]).generate_state(1)
     return torch.Generator(device).manual_seed(int(mixed[0]))
-
-
-@contextmanager
-def seeded(seed: int, epoch: int, device: torch.device) -> Iterator[None]:
-    """For a while, seed torch's own generator too. `nn.Dropout` and the like draw from it."""
-    own_seed = random_stream(seed, epoch).initial_seed() + 1
-    gpus = [device] if device.type == "cuda" else []
-    with torch.random.fork_rng(gpus), torch.inference_mode(False):
-        torch.default_generator.manual_seed(own_seed)
-        if gpus:
-            torch.cuda.manual_seed(own_seed)
-        yield
 
 
 class Learner:

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from fflib.core.examples import Dataset
-from fflib.core.loop import Learner, random_stream, seeded
+from fflib.core.loop import Learner, random_stream
+from fflib.runs.seeding import seeded
 from fflib.core.recipe import Recipe
 
 EXAMPLES, BATCH = 64, 32

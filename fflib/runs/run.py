@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from fflib.core.classifier import Classifier, require_model
 from fflib.core.labels import beside, overlay
-from fflib.core.loop import random_stream, seeded
+from fflib.core.loop import random_stream
+from fflib.runs.seeding import seeded
 from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset, Split
 from fflib.data.inputs import Inputs

@@ -39,7 +39,7 @@ def assert_it_reads(page, digit):
     """Each layer's goodness, as printed, must be Python's for the image that the page saw."""
     model = fflib.pretrained("handwriting").requires_grad_(False)
     image = torch.tensor(seen(page)).float()
-    responses = model.passes(image.expand(10, -1))(torch.arange(10))
+    responses = model.respond(image.expand(10, -1), torch.arange(10))
     wanted = [torch.arange(10), *(each.goodness for each in responses), model.scores(image)[0]]
     shown = torch.tensor([float(x) for x in page.locator("#goodness td").all_inner_texts()])
     torch.testing.assert_close(shown.view(10, 4).T, torch.stack(wanted), rtol=1e-5, atol=0.051)

@@ -159,7 +159,7 @@ def test_the_page_offers_the_blank_lab(browser, built, name):
             page.get_by_text("download this lab").click()
         assert download.value.suggested_filename == f"{name}.ipynb"
         assert nbformat.read(download.value.path(), 4) == BLANK[name]
-    assert nbformat.read(built / "_static/lab.ipynb", 4) == BLANK["lab_1"]
+    assert nbformat.read(built / "_static/lab_1.ipynb", 4) == BLANK["lab_1"]
 
 
 @pytest.fixture(scope="module")

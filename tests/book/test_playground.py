@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 from fflib.core.layers import Layer, forward_pass
 from fflib.core.objectives import SymBa, threshold_loss
 from fflib.core.optimisers import Momentum
-from fflib.core.plain import PLAIN
-from fflib.core.rule import teach
+from fflib.core.rule import local_backward
 from fflib.methods.depth import RawLayer
 from fflib.methods.sleep import Phases, Sleeper, same_labels
 
@@ -131,7 +130,7 @@ def twin(page):
     def update(positive, negative):
         optimiser.zero_grad()
         responses = forward_pass(layers, lifted(positive + negative))
-        teach(layers, responses, len(positive), objective, threshold=setting["threshold"])
+        local_backward(layers, responses, len(positive), objective, threshold=setting["threshold"])
         optimiser.step()
         return responses
 
@@ -168,7 +167,7 @@ def test_its_phases_are_fflibs(page, anchor, awake, asleep):
     for _ in range(14):  # The page gives the batch, and fflib's own clock says which kind it is.
         positive, negative = state(page, "update().batches")
         optimiser.zero_grad()
-        method.gradients(model, lifted(positive + negative), labels, PLAIN, torch.Generator())
+        method.gradients(model, lifted(positive + negative), labels, torch.Generator())
         optimiser.step()
     assert_same_weights(page, model.layers)
 

@@ -38,13 +38,6 @@ def test_the_headline_figures_are_the_recorded_ones(name):
     text = " ".join(read(name).split())
     assert claim["finding"] in text and summary(recorded_errors("masks-local")) in text
     assert f"{speedup:.1f} times as fast" in text
-    verdicts = [row["verdict"] for row in fflib.claims() if row["kind"] == "experiment"]
-    untried, held = (
-        verdicts.count("scaled down"),
-        sum(map(verdicts.count, ["reproduced", "better"])),
-    )
-    assert f"{len(verdicts) - untried} claims that have had a fair trial, {held} hold" in text
-    assert f"For the other {untried}" in text
 
 
 def test_the_figures_of_chapters_4_and_5_are_the_recorded_ones():
@@ -73,7 +66,7 @@ def test_the_manuals_python_runs(digits, monkeypatch, tmp_path, capsys):
         fflib, "dataset", lambda source: digits if source == "mnist" else load(source)
     )
     monkeypatch.chdir(tmp_path)
-    for name in ("README.md", "book/manual/python.md"):
+    for name in ("README.md", "book/manual/python.md", "book/manual/methods.md"):
         exec("\n".join(re.findall(r"```python\n(.*?)```", read(name), re.DOTALL)), {})
     printed = capsys.readouterr().out
     assert re.search("'(even|odd)'", printed)

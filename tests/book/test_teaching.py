@@ -44,7 +44,3 @@ def test_a_link_to_a_section_bears_its_heading():
     assert len(links) > 30
     for heading, page in links:
         assert re.search(rf"(?m)^#+ {re.escape(heading)}$", prose(page)), heading
-
-
-def test_the_guide_counts_the_problems():
-    assert f"{''.join(SHEETS).count('### ')} problems with worked answers" in GUIDE

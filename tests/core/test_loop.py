@@ -4,6 +4,7 @@ from dataclasses import fields
 import numpy as np
 import pytest
 import torch
+from support import KINDS
 
 import fflib
 from fflib.data.augment import jitter
@@ -71,7 +72,7 @@ def test_that_list_has_every_setting():
         ({"objective": "symba"}, "must be a function"),
         ({"method": "slow"}, "classify='slow'"),
         ({"schedule": lambda elapsed, epochs: 1 - elapsed}, "gain must be"),
-        ({"engine": "turbo"}, "fast, plain"),
+        ({"engine": "turbo"}, "fast, fast-float32, plain"),
         ({"engine": "graph"}, "needs the device cuda"),
         ({"device": "tpu"}, "no device 'tpu' here; choose from .*cpu"),
     ],
@@ -81,7 +82,7 @@ def test_a_bad_setting_is_refused_by_name(tiny, changes, cause):
         tiny(**changes)
 
 
-@pytest.mark.parametrize("recipe", [each.name for each in fflib.recipes()])
+@pytest.mark.parametrize("recipe", KINDS, ids=lambda recipe: recipe.name)
 def test_a_seed_decides_everything_and_touches_nothing(tiny, same_weights, recipe):
     def process_state():
         generators = torch.get_rng_state().tolist(), str(np.random.get_state()), random.getstate()

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import fflib
-from fflib.core.muon import even_out
+from fflib.core.muon import newton_schulz
 
 
 @pytest.mark.parametrize("shape", [(6, 15), (15, 6)])
@@ -10,7 +10,7 @@ def test_it_keeps_the_singular_vectors_and_evens_out_the_values(shape):
     noise = torch.randn(shape, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
     u, _, v = torch.linalg.svd(noise, full_matrices=False)
     values = torch.tensor([100, 50, 30, 20, 10, 5], dtype=torch.float64)
-    found = u.T @ even_out(u * values @ v) @ v.T
+    found = u.T @ newton_schulz(u * values @ v) @ v.T
     torch.testing.assert_close(found, found.diag().diag())
     assert found.diag().min() > 0.65 and found.diag().max() < 1.25
 

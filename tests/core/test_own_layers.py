@@ -8,11 +8,6 @@ from torch import nn
 from torch.nn.functional import softplus
 
 import fflib
-from fflib.core import layers
-from fflib.core.loop import Learner
-from fflib.engine import choose_engine
-from fflib.engine.cpu import FastEngine
-from fflib.engine.cuda import HalfEngine
 
 
 class Negated(fflib.Layer):
@@ -68,13 +63,6 @@ class OwnForward(fflib.Layer):
 
 
 LAYERS = [Negated, TopTen, Tanh, Gained, Masked, Convolutional]
-ENGINES = {
-    "plain": choose_engine("plain", torch.device("cpu")),
-    "float32": FastEngine(torch.float32),
-    "bfloat16": FastEngine(torch.bfloat16),
-    "gpu": choose_engine("fast", torch.device("cuda")),
-    "graph": HalfEngine(),
-}
 FAMILIES = ["thesis", "masks", "recurrent", "sprint", "greedy", "sleep-heavy-16"]
 
 
@@ -96,74 +84,18 @@ def by_the_book(model, images, labels, threshold):
     return gradients
 
 
-def assert_true_gradient(digits, engine, change=lambda model: None, **settings):
-    settings = {"widths": [40, 20], "peer": 0, "negatives": next_label, "threshold": 0.5} | settings
-    run, batch = (
-        fflib.Run("thesis", digits, device="cpu", **settings),
-        [x[:30] for x in digits.train],
-    )
-    change(run.model)
-    run.recipe.method.gradients(run.model, *batch, engine, torch.Generator())
-    found = [parameter.grad for parameter in run.model.layers.parameters()]
-    torch.testing.assert_close(found, by_the_book(run.model, *batch, 0.5), rtol=1e-3, atol=1e-4)
-
-
-@pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("layer", [*LAYERS, OwnForward, [fflib.Layer, Tanh]], ids=str)
-@pytest.mark.filterwarnings("ignore::fflib.HealthWarning")  # One threshold serves every layer.
-def test_it_gets_its_true_gradient(layer, engine, digits):
-    assert_true_gradient(digits, ENGINES[engine], layer=layer)
-
-
-@pytest.mark.parametrize("engine", ["plain", "float32", "gpu"])
-def test_the_threshold_is_for_each_unit(engine, digits):
-    assert_true_gradient(digits, ENGINES[engine])
-
-
-def test_the_fast_engine_heeds_a_hook(digits):
-    def halve(layer, inputs, response):
-        return response._replace(goodness=response.goodness / 2)
-
-    def add_hook(model):
-        model.layers[1].register_forward_hook(halve)
-
-    assert_true_gradient(digits, ENGINES["float32"], add_hook)
-
-
-@pytest.mark.parametrize("in_place", [False, True], ids=["patched", "reloaded"])
-@pytest.mark.parametrize(
-    ("owner", "name", "edit"),
-    [
-        (layers.Layer, "activation", lambda self, z: z.clamp(0, 1)),
-        (layers.Layer, "goodness", lambda self, a: a.sum(dim=1)),
-        (layers, "normalise", lambda x: x / x.norm(dim=1, keepdim=True)),
-    ],
-)
-def test_the_fast_engine_heeds_an_edit_to_the_core(
-    owner, name, edit, in_place, monkeypatch, digits
-):
-    if in_place:
-        monkeypatch.setattr(getattr(owner, name), "__code__", edit.__code__)
-    else:
-        monkeypatch.setattr(owner, name, edit)
-    assert_true_gradient(digits, ENGINES["float32"])
-
-
-@pytest.mark.parametrize("name", FAMILIES)
-def test_autograd_and_the_closed_form_agree_in_every_family(name, digits, monkeypatch):
-    class Same(fflib.Layer):
-        def activation(self, z):
-            return z.relu()
-
-    monkeypatch.setattr("fflib.engine.cpu.NEGLIGIBLE", 0)
-    states = []
-    for layer in (Same, fflib.Layer):
-        recipe = fflib.recipe(name, widths=[24, 20], layer=layer, threshold=0.7)
-        model = recipe.method.build(digits, torch.Generator().manual_seed(0)).double()
-        images, labels = digits.train
-        Learner(recipe, model, FastEngine(torch.float64)).run_epoch(images.double(), labels)
-        states.append(model.state_dict())
-    torch.testing.assert_close(*states, rtol=0, atol=1e-8)
+def test_it_gets_its_true_gradient_on_the_default_engine(layer, digits):
+    threshold = -0.5 if layer is Negated else 0.5
+    settings = {"widths": [40, 20], "peer": 0, "negatives": next_label, "threshold": threshold}
+    run = fflib.Run("thesis", digits, device="cpu", layer=layer, **settings)
+    batch = [x[:30] for x in digits.train]
+    run._learner.find_shortcut(*batch)
+    run._learner.gradients(*batch, torch.Generator())
+    found = [parameter.grad for parameter in run.model.layers.parameters()]
+    torch.testing.assert_close(
+        found, by_the_book(run.model, *batch, threshold), rtol=1e-3, atol=1e-4
+    )
 
 
 def test_negated_squares_learn(mnist):
@@ -178,7 +110,8 @@ def test_negated_squares_learn(mnist):
 )
 @pytest.mark.filterwarnings("ignore::fflib.HealthWarning")  # It need not learn, to be saved.
 def test_it_reloads_as_itself_or_not_at_all(name, layer, tiny, digits, tmp_path):
-    model, path = tiny(name, widths=[24, 20], layer=layer, epochs=1).model, tmp_path / "model"
+    threshold, path = -0.5 if layer is Negated else 0.5, tmp_path / "model"
+    model = tiny(name, widths=[24, 20], layer=layer, epochs=1, threshold=threshold).model
     fflib.save(model, path)
     again = fflib.load(path, layer=layer)
     assert [type(each) for each in again.layers] == [layer, layer]

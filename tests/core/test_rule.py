@@ -2,14 +2,14 @@
 
 import pytest
 import torch
+from support import by, plainly
 from torch.nn.functional import cross_entropy, one_hot, softplus
 
 import fflib
 from fflib.core.labels import class_patterns, loud
 from fflib.core.objectives import Softmax, SoftThreshold, SymBa
-from fflib.core.plain import PLAIN
 from fflib.data.arrays import Split
-from fflib.engine.cpu import FastEngine
+from fflib.engine.cpu import SparseForm
 from fflib.methods.collaboration import collaborative_loss, cumulative_loss
 
 
@@ -61,7 +61,7 @@ def prepared(**changes):
     images[:, :4] = 0
     data = fflib.Dataset((0, 1, 2, 3), Split(images, torch.arange(12) % 4))
     method = fflib.recipe(
-        "thesis", **{"widths": [9, 8, 7], "negatives": next_label} | changes
+        "thesis", **{"widths": [9, 8, 7], "negatives": next_label, "peer": 0.03} | changes
     ).method
     model = method.build(data, generator).double()
     for tensor in model.state_dict().values():
@@ -94,7 +94,7 @@ def stated_loss(method, model, objective, images, labels):
     return loss + cross_entropy(features @ model.readout.T, labels)
 
 
-@pytest.mark.parametrize("engine", [PLAIN, FastEngine(torch.float64)], ids=["plain", "fast"])
+@pytest.mark.parametrize("engine", [plainly, by(SparseForm(torch.float64))], ids=["plain", "fast"])
 @pytest.mark.parametrize(
     ("changes", "objective"),
     [
@@ -133,23 +133,23 @@ def test_updates_equal_autograd(changes, objective, engine, monkeypatch):
     method, model, images, labels = prepared(**changes)
     loss = stated_loss(method, model, objective, images, labels)
     expected = torch.autograd.grad(loss, list(model.parameters()))
-    method.gradients(model, images, labels, engine, torch.Generator())
+    engine(method, model, images, labels, torch.Generator())
     for parameter, gradient in zip(model.parameters(), expected):
         torch.testing.assert_close(parameter.grad, gradient, rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("engine", [PLAIN, FastEngine(torch.float64)], ids=["plain", "fast"])
+@pytest.mark.parametrize("engine", [plainly, by(SparseForm(torch.float64))], ids=["plain", "fast"])
 def test_a_later_layer_has_no_effect_on_earlier_updates(engine):
     def gradients(factor):
         method, model, images, labels = prepared()
         model.layers[2].weight.data *= factor
-        method.gradients(model, images, labels, engine, torch.Generator())
+        engine(method, model, images, labels, torch.Generator())
         return [layer.weight.grad for layer in model.layers]
 
     assert [torch.equal(*pair) for pair in zip(gradients(1), gradients(-2))] == [True, True, False]
 
 
-@pytest.mark.parametrize("engine", [PLAIN, FastEngine(torch.bfloat16)], ids=["plain", "fast"])
+@pytest.mark.parametrize("engine", [plainly, by(SparseForm(torch.bfloat16))], ids=["plain", "fast"])
 @pytest.mark.parametrize("extreme", ["goodness of 1e6", "blank image", "every unit off"])
 def test_extremes_leave_losses_and_updates_finite(extreme, engine):
     method, model, images, labels = prepared()
@@ -158,18 +158,18 @@ def test_extremes_leave_losses_and_updates_finite(extreme, engine):
         images.zero_()
     else:
         model.layers[1].bias.data.fill_(-1000 if extreme == "every unit off" else 1000)
-    costs = method.gradients(model, images, labels, engine, torch.Generator())
+    costs = engine(method, model, images, labels, torch.Generator())
     assert all(x.isfinite().all() for x in [*costs.values(), *(p.grad for p in model.parameters())])
 
 
 def test_an_update_from_one_example_leaves_its_normalised_output_unchanged():
     """Hinton's observation: the update scales every active unit by the same factor."""
     method, model, images, labels = prepared(peer=0, objective=lambda up, down, width: -up)
-    before = model.passes(images[:1])(labels[:1])
-    method.gradients(model, images[:1], labels[:1], PLAIN, torch.Generator())
+    before = model.respond(images[:1], labels[:1])
+    method.gradients(model, images[:1], labels[:1], torch.Generator())
     for parameter in model.layers.parameters():
         parameter.data -= 0.01 * parameter.grad
-    for old, new in zip(before, model.passes(images[:1])(labels[:1])):
+    for old, new in zip(before, model.respond(images[:1], labels[:1])):
         assert new.goodness > 1.05 * old.goodness
         directions = (each.activities / each.goodness.sqrt() for each in (old, new))
         torch.testing.assert_close(*directions, rtol=0, atol=1e-12)

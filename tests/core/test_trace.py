@@ -1,5 +1,6 @@
 """Twelve training steps recorded from Hinton's own program, replayed through ours."""
 
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -9,10 +10,10 @@ import torch
 
 import fflib
 from fflib.core.loop import Learner
-from fflib.core.plain import PLAIN
 from fflib.data.arrays import Split
-from fflib.engine.cpu import FastEngine
-from fflib.experiments.yardstick import PlainAutograd
+from fflib.engine.cpu import SparseForm
+from fflib.engine.fast import FastLearner
+from fflib.experiments.baseline import PlainAutograd
 
 TRACE = Path(__file__).parent.parent / "data" / "hinton_trace.npz"
 
@@ -21,7 +22,7 @@ def assert_close(ours, his):
     torch.testing.assert_close(ours, his, rtol=0, atol=1e-9)
 
 
-def replay(recipe, engine):
+def replay(recipe, engine=Learner):
     with np.load(TRACE) as file:
         trace = {name: torch.from_numpy(file[name]) for name in file}
     epochs, batches, batch_size, classes = trace["negative_probabilities"].shape
@@ -53,7 +54,7 @@ def replay(recipe, engine):
     for layer, weights in zip(model.layers, initial):
         layer.weight.data.copy_(weights)
 
-    list(Learner(recipe, model, engine).epochs(*train))
+    list((learner := engine(recipe, model)).epochs(*train))
 
     assert gains == trace["learning_rate_gain"].repeat_interleave(batches).tolist()
     assert_close(torch.stack(distributions), trace["negative_probabilities"].flatten(0, 1))
@@ -65,22 +66,24 @@ def replay(recipe, engine):
     assert_close(model.readout.T, readout)
     images = trace["test_images"].double() / 255
     with torch.no_grad():
-        assert_close(model.score_batch(images, "slow", engine), trace["test_goodness"])
-        logits = model.score_batch(images, "fast", engine)
+        assert_close(model.score_batch(images, "slow"), trace["test_goodness"])
+        logits = model.score_batch(images, "fast")
     assert_close(logits.softmax(dim=1), trace["test_probabilities"])
+    return learner
 
 
 def test_hinton_trace():
-    replay(fflib.recipe("thesis"), PLAIN)
+    replay(fflib.recipe("thesis"))
 
 
 def test_the_fast_engine_is_exact_with_all_its_bits_and_rows(monkeypatch):
     monkeypatch.setattr("fflib.engine.cpu.NEGLIGIBLE", 0)
-    replay(fflib.recipe("thesis"), FastEngine(torch.float64))
+    fast = partial(FastLearner, form=SparseForm(torch.float64))
+    assert replay(fflib.recipe("thesis"), fast).shortcut
 
 
 def test_the_benchmarks_baseline_is_the_same_algorithm():
-    replay(fflib.recipe("thesis", method=PlainAutograd()), PLAIN)
+    replay(fflib.recipe("thesis", method=PlainAutograd()))
 
 
 @pytest.mark.parametrize(
@@ -88,4 +91,4 @@ def test_the_benchmarks_baseline_is_the_same_algorithm():
 )
 def test_the_trace_notices_a_small_slip(slip):
     with pytest.raises(AssertionError):
-        replay(fflib.recipe("thesis", **slip), PLAIN)
+        replay(fflib.recipe("thesis", **slip))

@@ -3,16 +3,18 @@
 import copy
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 import torch
+from support import by, plainly
 
 import fflib
 from fflib.core.layers import goodness
 from fflib.core.loop import Learner
-from fflib.core.plain import PLAIN
-from fflib.engine import choose_engine, probe, processor
-from fflib.engine.cpu import FastEngine
+from fflib.engine import precision_of, processor
+from fflib.engine.cpu import SparseForm
+from fflib.engine.fast import FastLearner
 
 
 @pytest.fixture(scope="module", params=["untrained", "trained"])
@@ -36,14 +38,14 @@ def test_one_step_agrees_at_full_size(model, digits, compiled, precision, on_goo
     wrong = model.scores(images).scatter(1, labels[:, None], -torch.inf).argmax(dim=1)
     method = fflib.recipe("thesis", negatives=lambda *_: wrong).method
 
-    def outcome(engine):
-        twin = copy.deepcopy(model)
-        method.gradients(twin, images, labels, engine, torch.Generator())
-        with torch.no_grad():
-            table = goodness(twin.passes(images, engine)(labels, wrong))
-        return table, [parameter.grad for parameter in twin.parameters()]
+    form, x = SparseForm(precision, compiled), model.labelled(images, labels, wrong)
 
-    fast, plain = outcome(FastEngine(precision, compiled)), outcome(PLAIN)
+    def outcome(engine, responses):
+        engine(method, twin := copy.deepcopy(model), images, labels, torch.Generator())
+        return goodness(responses).detach(), [parameter.grad for parameter in twin.parameters()]
+
+    fast = outcome(by(form), form.forward(model.layers, 10)(x, len(labels)))
+    plain = outcome(plainly, model.respond(images, labels, wrong))
     assert relative_error(fast[0], plain[0]) < on_goodness
     assert max(map(relative_error, fast[1], plain[1])) < on_updates
 
@@ -76,10 +78,10 @@ def test_fused_steps_move_the_weights_as_plain_ones_do(
 
     def moves(engine):
         model = copy.deepcopy(start)
-        Learner(recipe, model, engine).run_epoch(*(x[: 3 * batch_size] for x in digits.train))
+        engine(recipe, model).run_epoch(*(x[: 3 * batch_size] for x in digits.train))
         return [now - then for now, then in zip(model.parameters(), start.parameters())]
 
-    fast, plain = moves(FastEngine(precision, compiled)), moves(PLAIN)
+    fast, plain = moves(partial(FastLearner, form=SparseForm(precision, compiled))), moves(Learner)
     assert max(map(relative_error, fast, plain)) < tolerance
 
 
@@ -90,15 +92,15 @@ def test_fused_steps_move_the_weights_as_plain_ones_do(
 def test_bfloat16_needs_the_instructions_and_onednn(monkeypatch, instructions, products, picked):
     monkeypatch.setattr(processor, "CAPABILITIES", {"avx512_bf16": instructions})
     monkeypatch.setitem(processor.BY_ONEDNN, torch.bfloat16, products)
-    assert choose_engine("fast", torch.device("cpu")).precision == picked
+    assert precision_of("fast", torch.device("cpu")) == picked
 
 
 @pytest.mark.parametrize("onednn", [False, processor.ONEDNN])
 def test_it_works_with_and_without_onednn(monkeypatch, digits, onednn):
     monkeypatch.setitem(processor.BY_ONEDNN, torch.float32, onednn)
     model, images = fflib.pretrained(), digits.test.images[:10]
-    fast = model.scores(images, "slow", FastEngine(torch.float32, compiled=False))
-    assert relative_error(fast, model.scores(images, "slow")) < 1e-5
+    fast = SparseForm(compiled=False).forward(model.layers)(model.labelled(images, None))
+    assert relative_error(goodness(fast), model.goodness(images)) < 1e-5
 
 
 def test_it_learns_with_torch_alone():
@@ -132,25 +134,10 @@ assert (fast - plain).norm() < 2e-3 * (plain - start).norm()
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-@pytest.mark.parametrize("register", processor.MODULE_HOOKS)
-def test_a_layer_whose_hooks_cannot_be_found_is_left_to_autograd(register):
-    engine, layer = FastEngine(torch.float32), fflib.Layer(4, 3)
-    assert engine.suits([layer])
-    del vars(layer)[register]
-    assert not engine.suits([layer])
-
-
-def test_so_is_an_optimisers_step():
-    optimiser = fflib.Momentum(0.1)([torch.zeros(2, 2)])
-    assert probe.is_momentum(optimiser)
-    del optimiser._optimizer_step_pre_hooks
-    assert not probe.is_momentum(optimiser)
-
-
 @pytest.mark.parametrize(
     ("coefficients", "kept"),
     [([1e-2, -1e-5, 1e-7], [0, 1]), ([1e-7, -1e-9, 1e-11], [0, 1]), ([1e-22] * 3, [])],
 )
 def test_only_negligible_rows_are_skipped(coefficients, kept):
-    pick = FastEngine(torch.float32).rows(torch.tensor(coefficients))
+    pick = SparseForm().rows(torch.tensor(coefficients))
     assert pick(torch.arange(3)).tolist() == kept

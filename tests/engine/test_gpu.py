@@ -1,21 +1,21 @@
 """The GPU path: placement on any machine, and numbers where there is a GPU."""
 
-import re
 import sys
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from unittest.mock import Mock
 
 import pytest
 import torch
+from support import KINDS
 from torch._prims_common import suggest_memory_format
 from torch.torch_version import TorchVersion
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import fflib
-from fflib.core.loop import Learner
-from fflib.engine import choose_device, choose_engine
-from fflib.engine.cuda import GraphEngine, HalfEngine
+from fflib.engine import ClosedForm, choose_device, choose_engine
+from fflib.engine.cuda import GraphLearner
+from fflib.engine.fast import FastLearner
 
 GPUS = [
     pytest.param(name, marks=pytest.mark.skipif(not found, reason=f"no {name} device"))
@@ -42,40 +42,33 @@ class StayOnDevice(TorchDispatchMode):
         return result
 
 
-def epoch_without_values(recipe, digits, monkeypatch, engine=None):
-    engine, streams = engine or choose_engine("fast", torch.device("cuda")), []
-    # An engine probes the core on the CPU, once in a process and before its first step.
-    spare = recipe.method.build(digits, torch.Generator())
-    Learner(recipe, spare, engine).run_epoch(*(part[:4] for part in digits.train))
+def epoch_without_values(recipe, digits, monkeypatch, precision=torch.float32):
+    streams, model = [], recipe.method.build(digits, torch.Generator()).to(META)
     monkeypatch.setattr(
         "fflib.core.loop.random_stream", lambda seed, epoch, device: streams.append(device)
     )
     monkeypatch.setattr(sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", id)
-    model = recipe.method.build(digits, torch.Generator()).to(META)
-    learner = Learner(recipe, model, engine)
+    learner = FastLearner(recipe, model, form=ClosedForm(precision))
+    learner.verified = True  # That comparison is made on the CPU, before the first step.
     images, labels = (part[:250].to(META) for part in digits.train)
     with StayOnDevice():
         costs = learner.run_epoch(images, labels)
-        scores = [model.score_batch(images, each, learner.engine) for each in model.methods]
+        scores = [model.score_batch(images, each) for each in model.methods]
     return streams, [*costs.values(), *scores]
 
 
-# One recipe for each set of parts, since sizes and rates make no difference here.
-KINDS = {re.sub(r"[-\d.e, ]", "", str(recipe.settings)): recipe for recipe in fflib.recipes()}
-
-
-@pytest.mark.parametrize("recipe", KINDS.values(), ids=lambda recipe: recipe.name)
+@pytest.mark.parametrize("recipe", KINDS, ids=lambda recipe: recipe.name)
 def test_an_epoch_stays_on_the_device_and_reads_nothing_back(recipe, digits, monkeypatch):
-    recipe = recipe.but(updates=2) if hasattr(recipe.method, "updates") else recipe
     streams, results = epoch_without_values(recipe.but(widths=[20, 20]), digits, monkeypatch)
     assert set(streams) == {META}
     assert all(result.is_meta for result in results)
 
 
-@pytest.mark.parametrize("name", ["thesis", "sprint"])
+@pytest.mark.filterwarnings("ignore:.*CUDA is not available")
+@pytest.mark.parametrize("name", ["thesis", "best", "masks-local", "recurrent"])
 def test_so_does_the_step_that_a_graph_records(name, digits, monkeypatch):
     recipe = fflib.recipe(name, widths=[20, 20])
-    _, results = epoch_without_values(recipe, digits, monkeypatch, HalfEngine())
+    _, results = epoch_without_values(recipe, digits, monkeypatch, torch.bfloat16)
     assert all(result.is_meta for result in results)
 
 
@@ -170,60 +163,39 @@ def test_a_torch_whose_mps_products_can_be_wrong_is_kept_off_it(monkeypatch):
         choose_device("mps")
 
 
-@pytest.mark.parametrize("name", ["conv", "masks-local", "analog", "greedy"])
+@pytest.mark.parametrize("name", ["conv", "analog", "greedy"])
 def test_the_graph_engine_says_when_it_records_nothing(name, digits):
     recipe = fflib.recipe(name, widths=[4, 4])
-    learner = Learner(recipe, recipe.method.build(digits, torch.Generator()), GraphEngine())
+    model = recipe.method.build(digits, torch.Generator())
     with pytest.warns(UserWarning, match=f"{name} runs step by step"):
-        assert learner.engine.stand_in(learner) is learner
+        GraphLearner(recipe, model, form=ClosedForm()).run_epoch(*(x[:9] for x in digits.train))
 
 
 @pytest.mark.parametrize("name", ["thesis", "symba"])
-def test_the_step_that_a_graph_records_holds_hintons_optimiser(name, digits, monkeypatch):
-    """With no card, every step is a warm-up, which runs just what would be recorded."""
+def test_replays_of_a_recorded_step_equal_ordinary_steps(name, digits, monkeypatch):
+    """With no card, a replay runs the recorded function again, on the recording's own batch."""
+
+    class Replaying:
+        def __init__(self, step, model, batch, *_):
+            self.replay = lambda batch: step(*batch)
+
+    monkeypatch.setattr("fflib.engine.cuda.Recording", Replaying)
     for attribute in ("Stream", "current_stream"):
         monkeypatch.setattr(torch.cuda, attribute, Mock())
     monkeypatch.setattr(torch.cuda, "stream", lambda _: nullcontext())
-    monkeypatch.setattr(HalfEngine, "precision", torch.float64)
     recipe = fflib.recipe(name, widths=[9, 9], epochs=2, schedule=fflib.rise_then_fall)
     learners = [
-        Learner(recipe, recipe.method.build(digits, torch.Generator()).double(), engine)
-        for engine in (GraphEngine(), HalfEngine())
+        kind(
+            recipe,
+            recipe.method.build(digits, torch.Generator()).double(),
+            form=ClosedForm(torch.float64),
+        )
+        for kind in (GraphLearner, FastLearner)
     ]
     for learner in learners:
-        list(learner.epochs(digits.train.images[:300].double(), digits.train.labels[:300]))
+        list(learner.epochs(digits.train.images.double(), digits.train.labels))
     torch.testing.assert_close(*(learner.model.state_dict() for learner in learners))
-    outside = learners[0].engine.stand_in(learners[0]).optimisers
-    assert [type(each).__name__ for each in outside] == ["AdamW"] * (name == "symba")
-
-
-@pytest.mark.parametrize(("version", "registers"), [("2.11.0+cu130", True), ("2.14.1", False)])
-def test_a_graph_is_recorded_in_the_order_that_torch_asks(monkeypatch, digits, version, registers):
-    """CUDA's streams and graphs are mocks here, which only note what is asked of them."""
-    events, side, main, graph = [], Mock(), Mock(), Mock()
-    side.wait_stream = lambda other: events.append(("side waits", other))
-    main.wait_stream = lambda other: events.append(("main waits", other))
-    graph.register_generator_state = lambda _: events.append("register")
-    graph.replay = lambda: events.append("replay")
-
-    @contextmanager
-    def noted(event):
-        events.append(event)
-        yield
-
-    monkeypatch.setattr(torch, "__version__", TorchVersion(version))
-    monkeypatch.setattr(torch.cuda, "Stream", lambda: side)
-    monkeypatch.setattr(torch.cuda, "current_stream", lambda: main)
-    monkeypatch.setattr(torch.cuda, "CUDAGraph", lambda: graph)
-    monkeypatch.setattr(torch.cuda, "stream", lambda stream: noted(("step", stream)))
-    monkeypatch.setattr(torch.cuda, "graph", lambda _, stream: noted(("record", stream)))
-    recipe = fflib.recipe("thesis", widths=[9, 9], batch_size=10)
-    learner = Learner(recipe, recipe.method.build(digits, torch.Generator()), GraphEngine())
-    learner.run_epoch(*(part[:59] for part in digits.train))  # Five batches of 10, and one of 9.
-
-    warm_up = [("side waits", main), ("step", side), ("main waits", side)]
-    recording = ["register"] * registers + [("record", side)]
-    assert events == [*warm_up * 3, *recording, "replay", "replay", *warm_up]
+    assert len(learners[0].inside) == (2 if name == "thesis" else 1)  # Adam steps outside.
 
 
 @pytest.mark.parametrize("device", GPUS)
@@ -244,7 +216,7 @@ def test_a_gpu_learns_mnist_and_its_checkpoint_opens_on_the_cpu(device, mnist, t
 @pytest.mark.parametrize("device", GPUS[:1])
 def test_cuda_never_waits_within_an_epoch(device, digits):
     recipe, engine = fflib.recipe("thesis"), choose_engine("fast", torch.device(device))
-    learner = Learner(recipe, recipe.method.build(digits, torch.Generator()).to(device), engine)
+    learner = engine(recipe, recipe.method.build(digits, torch.Generator()).to(device))
     images, labels = (part.to(device) for part in digits.train)
     learner.run_epoch(images, labels)  # The engine's first step compares itself with autograd.
     try:
@@ -259,7 +231,8 @@ def test_cuda_never_waits_within_an_epoch(device, digits):
 @pytest.mark.parametrize("name", ["thesis", "symba", "sprint", "masks", "mlp"])
 def test_a_captured_step_equals_the_eager_one(device, name, digits):
     recipe, models = fflib.recipe(name, widths=[64, 64], epochs=3, batch_size=70), []
-    for engine in (GraphEngine(), HalfEngine()):
+    for engine in (GraphLearner, FastLearner):
         models.append(recipe.method.build(digits, torch.Generator().manual_seed(0)).to(device))
-        list(Learner(recipe, models[-1], engine).epochs(*(x.to(device) for x in digits.train)))
+        learner = engine(recipe, models[-1], form=ClosedForm(torch.bfloat16))
+        list(learner.epochs(*(x.to(device) for x in digits.train)))
     torch.testing.assert_close(*(model.state_dict() for model in models), rtol=0, atol=1e-4)

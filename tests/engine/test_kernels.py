@@ -66,10 +66,10 @@ def test_the_read_out(kernels):
     labels = torch.tensor([0, 4, 2, 2, 1, 3, 0])
     cost = cross_entropy(logits := features @ readout.T, labels)
     expected = logits, cost, *torch.autograd.grad(cost, readout)
-    found = kernels.teach_readout(readout, features, labels)
+    found = kernels.readout_backward(readout, features, labels)
     torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
     with pytest.raises(IndexError):
-        kernels.teach_readout(readout, features, labels + 1)
+        kernels.readout_backward(readout, features, labels + 1)
 
 
 def test_an_overflow_is_not_hidden(kernels, tiny):

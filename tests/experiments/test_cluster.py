@@ -6,9 +6,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import fflib
-from fflib.experiments import records
-from fflib.experiments.jobs import cluster, run_on_worker
 from fflib.experiments.reproduce import reproduce
+from fflib.runs.jobs import Job, cluster, on_worker
 
 
 def results(content):
@@ -40,12 +39,16 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(idx_folder,
     assert fflib.load(tmp_path / "remote/.runs/thesis-1.safetensors").classes == tuple(range(10))
 
 
-def test_a_worker_with_other_code_refuses():
-    recipe = fflib.recipe("thesis")
+def test_a_worker_with_other_code_refuses(monkeypatch):
+    monkeypatch.setattr("torch.set_num_threads", lambda _: None)
+    recipe = fflib.recipe("thesis", widths=[9])
     with pytest.raises(fflib.InputError, match="same release"):
-        run_on_worker(recipe, 0, "fast", "cpu", records.new_record(recipe) | {"fingerprint": [1.0]})
+        on_worker(Job("thesis", recipe, 0, None), None, "cpu", [1.0])
 
 
 def test_a_mistyped_address_gets_one_line():
-    with pytest.raises(fflib.InputError, match="cannot reach"), cluster("tpc://127.0.0.1", "cpu"):
+    with (
+        pytest.raises(fflib.InputError, match="cannot reach"),
+        cluster("tpc://127.0.0.1", "cpu", []),
+    ):
         pass

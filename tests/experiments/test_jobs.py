@@ -7,9 +7,10 @@ import psutil
 
 ENDLESS = """
 import sys, pathlib, fflib
-from fflib.experiments.jobs import Job, run_here
+from fflib.runs.jobs import Job, processes
 recipe = fflib.recipe("thesis", widths=[20, 20], epochs=10**6, data=sys.argv[1])
-run_here(Job(recipe, 0, pathlib.Path(sys.argv[2])), "fast", "cpu", 1)
+with processes(1, "cpu") as run:
+    run(Job("endless", recipe, 0, pathlib.Path(sys.argv[2])))
 """
 
 

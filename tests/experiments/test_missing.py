@@ -12,7 +12,7 @@ PACKAGE = Path(fflib.__file__).parent
 # A book of one claim. Its package has no metadata, and the optional packages are hidden.
 PROGRAM = """
 import importlib.metadata, sys
-sys.modules.update(dict.fromkeys(["IPython", "loky", "pandas", "distributed", "numba"]))
+sys.modules.update(dict.fromkeys(["IPython", "pandas", "distributed", "numba"]))
 installed = importlib.metadata.distribution
 importlib.metadata.distribution = lambda name: installed(name.replace("forward-forward", "absent"))
 from fflib import cli, studies

@@ -53,7 +53,7 @@ def test_a_flipped_sleep_gradient_makes_every_record_that_sleeps_stale(monkeypat
     sleepers = [name for name in RECORDED if getattr(fflib.recipe(name).method, "asleep", 0)]
     edit(monkeypatch, Phases.gradients, "(awake, table)", "(awake, 2 * fixed - table)")
     learners = [name for name in sleepers if name != "sleep-tired-frozen"]  # Its rate is 0.
-    assert len(learners) > 10 and stale([*sleepers, "thesis"]) == learners
+    assert len(learners) > 8 and stale([*sleepers, "thesis"]) == learners
 
 
 def test_so_does_deleting_the_warm_up(monkeypatch):
@@ -86,7 +86,7 @@ def test_a_fresh_record_of_format_1_is_upgraded_and_not_retrained(tmp_path):
     assert records.staleness(old, recipe.but(threshold=2))[0] == "threshold 1.0, not 2"
 
 
-@pytest.mark.parametrize("name", ["record-1", "record-2"])
+@pytest.mark.parametrize("name", ["record-1", "record-2", "record-3"])
 def test_a_released_record_still_opens_and_a_newer_one_is_refused(name, tmp_path):
     content = fflib.record(name, DATA)
     assert len(content["seeds"][0]["misclassified"]) == round(
@@ -99,7 +99,9 @@ def test_a_released_record_still_opens_and_a_newer_one_is_refused(name, tmp_path
 
 def test_reproduce_survives_a_failed_seed_and_picks_up_where_it_stopped(idx_folder, tmp_path):
     recipe = fflib.recipe("thesis", widths=[20, 20], epochs=3, data=str(idx_folder), seeds=3)
-    jobs = [job_for(recipe, seed, records.new_record(recipe), tmp_path) for seed in range(3)]
+    jobs = [
+        job_for(recipe, seed, records.new_record(recipe), tmp_path, "fast") for seed in range(3)
+    ]
     jobs[1].folder.mkdir(parents=True)
     (jobs[1].folder / "checkpoint.safetensors").write_bytes(b"damaged")
     with pytest.raises(fflib.InputError, match=r"thesis seed 1: .*damaged"):

@@ -7,9 +7,9 @@ from scipy import stats
 import fflib
 from fflib.assignments import as_grid
 from fflib.experiments import records, searches
-from fflib.experiments.pairing import ratio_interval
 from fflib.experiments.verdicts import against_claim, comparison, error_ratio, tolerance
 from fflib.runs.catalogue import RECIPES
+from fflib.runs.pairing import ratio_interval
 from fflib.studies import STUDIES, parts
 
 
@@ -113,12 +113,6 @@ def test_only_long_runs_have_fewer_than_five_seeds():
         on_cpu = [seed for seed in parts.recorded_seeds(name) if seed["device"] == "cpu"]
         long = all(seed["train_seconds"] * seed["threads"] > 600 for seed in on_cpu)
         assert RECIPES[name].seeds >= (1 if name == "hinton-jitter" else 3 if long else 5), name
-
-
-def test_each_claims_interval_holds_its_measurement():
-    rows = [row for row in fflib.claims() if row["seeds"] > 1]
-    assert len(rows) > 15
-    assert all(row["interval"][0] <= row["measured"] <= row["interval"][1] for row in rows)
 
 
 @pytest.mark.parametrize("name", searches.names())

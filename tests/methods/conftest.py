@@ -1,11 +1,11 @@
 import pytest
 import torch
+from support import by, plainly
 
-from fflib.core.plain import PLAIN
-from fflib.engine.cpu import FastEngine
+from fflib.engine.cpu import SparseForm
 
 
-@pytest.fixture(params=[PLAIN, FastEngine(torch.float64)], ids=["plain", "fast"])
+@pytest.fixture(params=[plainly, by(SparseForm(torch.float64))], ids=["plain", "fast"])
 def engine(request, monkeypatch):
     monkeypatch.setattr("fflib.engine.cpu.NEGLIGIBLE", 0)
     return request.param

@@ -4,13 +4,13 @@ from torch.nn.functional import cross_entropy
 import fflib
 from fflib.core.step import ForwardForward
 from fflib.methods.analog import Distillation, IdealGradient, OnChip
-from fflib.methods.chip import coarse
+from fflib.methods.chip import quantise
 
 
 def digital_twin(chip, build, method):
     """An ordinary network with the same weights, once they are ones that the chip can hold."""
     for layer in chip.layers:
-        layer.weight.data = coarse(layer.weight.data)
+        layer.weight.data = quantise(layer.weight.data)
     twin = build(method)
     twin.load_state_dict(chip.state_dict(), strict=False)
     return twin
@@ -22,24 +22,24 @@ def assert_same_gradients(one, other):
 
 
 def test_a_weight_has_five_bits():
-    assert len(coarse(torch.linspace(-9, 9, 10_000).view(100, 100)).unique()) == 31
+    assert len(quantise(torch.linspace(-9, 9, 10_000).view(100, 100)).unique()) == 31
 
 
 def test_autograd_cannot_see_into_a_chip(build, batch):
-    assert not build(OnChip((9, 8))).passes(batch[0])(batch[1])[0].goodness.requires_grad
+    assert not build(OnChip((9, 8))).respond(batch[0], batch[1])[0].activities.requires_grad
 
 
-def test_on_a_flawless_chip_the_update_is_the_usual_one(build, batch, engine):
+def test_on_a_flawless_chip_the_update_is_the_usual_one(build, batch):
     settings = {"widths": (9, 8), "negatives": lambda _, labels, __: (labels + 1) % 10}
     on_chip, usual = OnChip(**settings, mismatch=0), ForwardForward(**settings)
     chip = build(on_chip)
     twin = digital_twin(chip, build, usual)
-    on_chip.gradients(chip, *batch, engine, torch.Generator())
-    usual.gradients(twin, *batch, engine, torch.Generator())
+    on_chip.gradients(chip, *batch, torch.Generator())
+    usual.gradients(twin, *batch, torch.Generator())
     assert_same_gradients(chip, twin)
 
 
-def test_on_a_flawless_chip_the_ideal_gradient_is_exact(build, batch, engine):
+def test_on_a_flawless_chip_the_ideal_gradient_is_exact(build, batch):
     method, (images, labels) = IdealGradient((9, 8), mismatch=0), batch
     chip = build(method)
     twin = digital_twin(chip, build, ForwardForward((9, 8)))
@@ -47,11 +47,11 @@ def test_on_a_flawless_chip_the_ideal_gradient_is_exact(build, batch, engine):
     for layer in twin.layers:
         x = layer(x).activities
     cross_entropy(x / x.square().mean(1, True).sqrt() @ twin.readout.T, labels).backward()
-    method.gradients(chip, images, labels, engine, torch.Generator())
+    method.gradients(chip, images, labels, torch.Generator())
     assert_same_gradients(chip, twin)
 
 
-def test_the_pupil_never_sees_a_label(build, batch, engine):
+def test_the_pupil_never_sees_a_label(build, batch):
     method, (images, labels), gradients = (
         Distillation((9, 8), negatives=lambda _, y, __: 9 - y),
         batch,
@@ -59,7 +59,7 @@ def test_the_pupil_never_sees_a_label(build, batch, engine):
     )
     for shown in (labels, labels.flip(0)):
         model = build(method)
-        method.gradients(model, images, shown, engine, torch.Generator().manual_seed(0))
+        method.gradients(model, images, shown, torch.Generator().manual_seed(0))
         gradients.append([each.layers[0].weight.grad for each in (model.teacher, model.pupil)])
     assert [torch.equal(*pair) for pair in zip(*gradients)] == [False, True]
 

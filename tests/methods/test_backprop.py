@@ -3,14 +3,13 @@ import torch
 from torch import nn
 
 import fflib
-from fflib.core.plain import PLAIN
 from fflib.methods.backprop import Backprop
 
 
 def gradients(method, digits):
     model = method.build(digits, torch.Generator().manual_seed(0)).double()
     images, labels = digits.train.images[:20].double(), digits.train.labels[:20]
-    method.gradients(model, images, labels, PLAIN, torch.Generator().manual_seed(0))
+    method.gradients(model, images, labels, torch.Generator().manual_seed(0))
     return model, images, labels
 
 

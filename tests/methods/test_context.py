@@ -10,7 +10,7 @@ def norm(x):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_updates_equal_autograd(sign, build, batch, engine):
+def test_updates_equal_autograd(sign, build, batch):
     method, (images, labels) = Context((9, 8), sign=sign), batch
     model, surround = build(method), images.clone()
     surround[:, 9:19, 9:19] = 0
@@ -25,12 +25,12 @@ def test_updates_equal_autograd(sign, build, batch, engine):
             loss = loss + softplus(-wanted * excess, threshold=99).mean() / 2
     hidden = [*model.layers.parameters(), *model.top_down]
     expected = torch.autograd.grad(loss, hidden)
-    method.gradients(model, images, labels, engine, torch.Generator())
+    method.gradients(model, images, labels, torch.Generator())
     torch.testing.assert_close([each.grad for each in hidden], list(expected))
 
 
-def test_the_probe_learns_from_the_real_images_under_either_sign(build, batch, engine):
+def test_the_probe_learns_from_the_real_images_under_either_sign(build, batch):
     models = [build(Context((9, 8))) for _ in range(2)]
     for sign, model in zip((1, -1), models):
-        Context((9, 8), sign=sign).gradients(model, *batch, engine, torch.Generator())
+        Context((9, 8), sign=sign).gradients(model, *batch, torch.Generator())
     torch.testing.assert_close(*(model.readout.grad for model in models))

@@ -5,7 +5,8 @@ import torch
 from torch.nn.functional import cross_entropy, pad, softplus
 
 import fflib
-from fflib.engine.cpu import FastEngine
+from fflib.engine.cpu import SparseForm
+from fflib.engine.fast import FastLearner, overriding
 from fflib.engine.processor import BY_ONEDNN
 from fflib.methods.conv_backprop import ConvBackprop
 from fflib.methods.conv_gates import ConvGates
@@ -30,7 +31,7 @@ def assert_gradients(parameters, loss, step):
     torch.testing.assert_close([each.grad for each in parameters], list(expected))
 
 
-def test_gated_updates_equal_autograd_on_patches(build, batch, engine):
+def test_gated_updates_equal_autograd_on_patches(build, batch):
     method, (images, labels) = ConvGates(*LAYOUT, grids=(2, 1, 7)), batch
     model, x, loss = build(method), images[..., None], 0
     for layer, side in zip(model.layers, (7, 7, 1)):  # the side of a cell
@@ -39,11 +40,11 @@ def test_gated_updates_equal_autograd_on_patches(build, batch, engine):
         gates = layer.gates.view(10, *layer.shape)[:, ::side, ::side].flatten(1)
         logits = 0.15 * means @ gates.T / math.sqrt(means.shape[1] / 2)
         loss, x = loss + cross_entropy(logits, labels, label_smoothing=0.1), a.detach()
-    step = lambda: method.gradients(model, *batch, engine, torch.Generator())  # noqa: E731
+    step = lambda: method.gradients(model, *batch, torch.Generator())  # noqa: E731
     assert_gradients(list(model.parameters()), loss, step)
 
 
-def test_paired_updates_equal_autograd_on_patches(build, batch, engine):
+def test_paired_updates_equal_autograd_on_patches(build, batch):
     method, (images, labels) = ConvPairs(*LAYOUT, negatives=lambda _, y, g: (y + 3) % 10), batch
     model, x, loss = build(method), images[..., None], 0
     for number, layer in enumerate(model.layers):
@@ -52,7 +53,7 @@ def test_paired_updates_equal_autograd_on_patches(build, batch, engine):
         a = ((z if number else torch.cat([z, z])) + said.view(-1, *layer.shape)).relu()
         positive, negative = a.square().mean((1, 2, 3)).chunk(2)
         loss, x = loss + softplus(4 * (negative - positive), threshold=99).mean() / 2, a.detach()
-    step = lambda: method.gradients(model, *batch, engine, torch.Generator())  # noqa: E731
+    step = lambda: method.gradients(model, *batch, torch.Generator())  # noqa: E731
     assert_gradients(list(model.layers.parameters()), loss, step)
 
 
@@ -64,13 +65,11 @@ def test_paired_updates_equal_autograd_on_patches(build, batch, engine):
         (ConvBackprop(*LAYOUT), False),
     ],
 )
-def test_only_in_the_twin_does_a_later_layer_affect_earlier_updates(
-    method, local, build, batch, engine
-):
+def test_only_in_the_twin_does_a_later_layer_affect_earlier_updates(method, local, build, batch):
     def gradients(factor):
         model = build(method)
         model.layers[1].weight.data *= factor
-        method.gradients(model, *batch, engine, torch.Generator().manual_seed(0))
+        method.gradients(model, *batch, torch.Generator().manual_seed(0))
         return [layer.weight.grad for layer in model.layers]
 
     same = [torch.equal(*pair) for pair in zip(gradients(1), gradients(-2))]
@@ -116,7 +115,9 @@ def test_in_bfloat16_the_gradients_point_the_same_way(name, digits):
         if name == "conv-backprop":  # A read-out of zeros would send nothing down.
             model.readout.data.normal_(std=0.1, generator=torch.Generator().manual_seed(0))
         batch = (each[:50] for each in digits.train)
-        method.gradients(model, *batch, FastEngine(precision), torch.Generator().manual_seed(0))
+        learner = FastLearner(fflib.Recipe(method), model, form=SparseForm(precision))
+        with overriding(learner.in_fewer_bits()):
+            learner.gradients(*batch, torch.Generator().manual_seed(0))
         found.append(model.layers[1].weight.grad.flatten())
     assert torch.cosine_similarity(*found, dim=0) > 0.99
     assert torch.equal(*found) != BY_ONEDNN[torch.bfloat16]  # Only oneDNN sums in float32.

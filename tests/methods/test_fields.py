@@ -2,12 +2,11 @@ import copy
 
 import pytest
 import torch
+from support import by, plainly
 from torch.nn.functional import conv2d
 
 import fflib
-from fflib.core.plain import PLAIN
-from fflib.engine import affine
-from fflib.engine.cpu import FastEngine
+from fflib.engine.cpu import SparseForm
 from fflib.methods.fields import LocalFields, LocalLayer
 
 
@@ -29,16 +28,13 @@ def test_the_default_is_hintons_network(digits):
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.float64])
 def test_the_shortcut_gives_autograds_gradients(digits, precision):
-    method, fast = LocalFields((24, 30, 9), threshold=0.5), FastEngine(precision)
+    method, fast = LocalFields((24, 30, 9), threshold=0.5), by(SparseForm(precision))
     model = method.build(digits, torch.Generator().manual_seed(0)).to(precision)
     twin, batch = copy.deepcopy(model), (digits.train.images[:20].to(precision), torch.arange(20))
-    assert affine.for_layers(fast, twin.layers, LocalLayer.sums) is not fast
-    for each, engine in [(model, PLAIN), (twin, fast)]:
-        method.gradients(each, batch[0], batch[1] % 10, engine, torch.Generator().manual_seed(1))
+    for each, engine in [(model, plainly), (twin, fast)]:
+        engine(method, each, batch[0], batch[1] % 10, torch.Generator().manual_seed(1))
     ours, theirs = ([p.grad for p in each.parameters()] for each in (twin, model))
     torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-4)  # It skips the settled rows.
-    twin.layers[0].activation = torch.tanh
-    assert affine.for_layers(fast, twin.layers, LocalLayer.sums) is fast
 
 
 def test_it_is_saved_and_loaded(tiny, digits, tmp_path):

@@ -19,11 +19,11 @@ def test_one_layer_moves_at_a_time(tiny):
     assert moved == [[0], [0], [1], [1], [2], [2]]
 
 
-def test_its_update_is_the_usual_one(build, batch, engine):
+def test_its_update_is_the_usual_one(build, batch):
     gradients = []
     for method in (Greedy((9, 8)), ForwardForward((9, 8))):
         model = build(method)
-        method.gradients(model, *batch, engine, torch.Generator().manual_seed(0))
+        method.gradients(model, *batch, torch.Generator().manual_seed(0))
         gradients.append(model.layers[0].weight.grad)
     assert torch.equal(*gradients)
 

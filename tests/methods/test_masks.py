@@ -2,7 +2,6 @@ import torch
 from torch.nn.functional import conv2d, pad, softplus
 
 from fflib.core.layers import forward_pass
-from fflib.core.plain import PLAIN
 from fflib.methods.masks import Unsupervised, blur, hybrids
 
 
@@ -32,5 +31,5 @@ def test_updates_equal_autograd_and_ignore_the_labels(digits):
         for width, positive, negative in zip(method.widths, real, fake)
     )
     expected = torch.autograd.grad(loss, list(model.layers.parameters()))
-    method.gradients(model, images, labels, PLAIN, torch.Generator())
+    method.gradients(model, images, labels, torch.Generator())
     torch.testing.assert_close([each.grad for each in model.layers.parameters()], list(expected))

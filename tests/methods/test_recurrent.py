@@ -44,7 +44,7 @@ def test_updates_equal_autograd(widths, sign, build, batch, engine):
         loss = loss + 0.03 * up.mean(dim=0) @ (mean - mean.mean())
     hidden = [*model.layers.parameters(), *model.top_down]
     expected = torch.autograd.grad(loss, hidden)
-    method.gradients(model, images, labels, engine, torch.Generator())
+    engine(method, model, images, labels, torch.Generator())
     torch.testing.assert_close([each.grad for each in hidden], list(expected), rtol=0, atol=1e-11)
 
 

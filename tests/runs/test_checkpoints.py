@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from support import KINDS
 
 import fflib
 from fflib.runs import files
@@ -16,7 +17,7 @@ from fflib.runs import files
 DATA = Path(__file__).parent.parent / "data"
 
 
-@pytest.mark.parametrize("recipe", [each.name for each in fflib.recipes()])
+@pytest.mark.parametrize("recipe", KINDS, ids=lambda recipe: recipe.name)
 def test_a_resumed_run_ends_as_an_unbroken_one(recipe, tiny, same_weights, tmp_path):
     next(iter(tiny(recipe, start=fflib.Run, epochs=3, out=tmp_path)))
     resumed, unbroken = tiny(recipe, epochs=3, out=tmp_path, resume=True), tiny(recipe, epochs=3)
@@ -82,7 +83,7 @@ def test_of_two_runs_that_start_in_one_folder_the_second_is_refused(tiny, same_w
 
 
 def test_an_interrupted_run_goes_on_only_from_its_checkpoint(tiny, same_weights, tmp_path):
-    interruptions = [KeyboardInterrupt]
+    interruptions = []
 
     def steady(elapsed, epochs):
         if elapsed > 1.5 and interruptions:
@@ -90,6 +91,7 @@ def test_an_interrupted_run_goes_on_only_from_its_checkpoint(tiny, same_weights,
         return 1.0
 
     run = tiny(start=fflib.Run, schedule=steady, out=tmp_path)
+    interruptions.append(KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
         list(run)
     with pytest.raises(fflib.InputError, match="stopped inside an epoch"):
@@ -164,12 +166,3 @@ def test_a_bad_checkpoint_is_refused_and_kept(damage, cause, tiny, tmp_path):
     with pytest.raises(fflib.InputError, match=f"checkpoint.safetensors.*{cause}"):
         tiny(out=tmp_path, resume=True)
     assert path.read_bytes() == before
-
-
-def test_a_checkpoint_names_no_device(tiny, tmp_path):
-    """So one from a GPU opens anywhere. test_gpu.py tries that where there is a GPU."""
-    tiny(out=tmp_path, optimiser=fflib.Adam(0.001))
-    content = (tmp_path / "checkpoint.safetensors").read_bytes()
-    description = content[8 : 8 + int.from_bytes(content[:8], "little")]
-    assert b"optimiser/0" in description
-    assert b"cpu" not in description

@@ -63,10 +63,13 @@ def test_a_threshold_that_the_goodness_cannot_reach(tiny, digits):
         def goodness(self, a):
             return -a.square().sum(dim=1)
 
-    with says("layer 1's goodness and its threshold.*try threshold=-1$"):
+    with pytest.raises(fflib.InputError, match=r"Quiet can never cross.*try threshold=-1$"):
         tiny(start=fflib.Run, layer=Quiet)
-    with says("try threshold=1$"):
+    with pytest.raises(fflib.InputError, match=r"try threshold=1$"):
         tiny(start=fflib.Run, threshold=-1)
+    bounded = type("Bounded", (fflib.Layer,), {"activation": lambda self, z: z.sigmoid()})
+    with pytest.raises(fflib.InputError, match=r"try threshold=0\.5$"):
+        tiny(start=fflib.Run, layer=bounded)
     tiny(start=fflib.Run, layer=Quiet, objective=fflib.SymBa())  # That has no threshold.
     cured = tiny(layer=Quiet, threshold=-1, widths=[60, 60], batch_size=20, epochs=4)
     assert cured.model.error(digits.test) < 60
@@ -107,6 +110,7 @@ def test_judging_changes_no_weight_and_no_random_state(tiny, same_weights, monke
     [
         (lambda logits, labels, _: labels, "returns the true labels"),
         (lambda logits, labels, _: logits.argmax(dim=1), "returns the true labels"),
+        (lambda logits, labels, _: labels.where(labels > 2, 9), "true labels 70% of the time"),
         (lambda logits, labels, _: None, "a label for each of the 100 examples, not NoneType"),
         (lambda logits, labels, _: labels[:0], r"not \(0,\)"),
         (lambda logits, labels, _: logits, r"not \(100, 10\)"),

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import safetensors.torch
 import torch
+from support import KINDS
 
 import fflib
 from fflib.runs import files
@@ -18,7 +19,7 @@ def saved(tiny, tmp_path):
     return tmp_path / "my modèle.safetensors"
 
 
-@pytest.mark.parametrize("recipe", [each.name for each in fflib.recipes()])
+@pytest.mark.parametrize("recipe", KINDS, ids=lambda recipe: recipe.name)
 def test_a_model_comes_back_whole(recipe, tiny, digits, same_weights, tmp_path):
     images, labels = digits.train
     model = tiny(recipe, (images, [f"n°{label}" for label in labels]), epochs=1).model

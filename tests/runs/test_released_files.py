@@ -15,6 +15,11 @@ import fflib
 
 DATA = Path(__file__).parent.parent / "data"
 FILES = sorted(DATA.glob("format-?/*.safetensors"))
+# The changelog's upgrade steps, for the recipes that are gone.
+REMOVED = {
+    "depth-raw": ("depth", {"normalised": False}),
+    "sleep-heavy-4": ("sleep-heavy-16", {"awake": 4, "asleep": 4}),
+}
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda p: f"{p.parent.name} {p.stem}")
 
 
@@ -33,7 +38,8 @@ def expected(path, key):
 def resume(path, data, out, **changes):
     shutil.copy(path, out / "checkpoint.safetensors")
     size = {"widths": [8, 6], "epochs": 4, "engine": "plain", "device": "cpu"}
-    return fflib.train(path.stem, data, out=out, resume=True, **size, **changes)
+    name, more = REMOVED.get(path.stem, (path.stem, {}))
+    return fflib.train(fflib.recipe(name, **more), data, out=out, resume=True, **size, **changes)
 
 
 @each_file

@@ -1,6 +1,8 @@
 import csv
 import json
+import multiprocessing
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ from scipy import stats
 
 import fflib
 from fflib.assignments import as_changes, as_grid
-from fflib.runs import trials
+from fflib.runs import jobs
 
 SIZE = {"widths": [20, 20], "epochs": 2, "device": "cpu"}
 
@@ -23,13 +25,13 @@ def sweep(digits):
 @pytest.fixture
 def started(monkeypatch):
     """The epoch from which each run sets out."""
-    epochs, train = [], trials.train
+    epochs, train = [], jobs.train
 
-    def spy(job, *arguments):
+    def spy(job, **options):
         epochs.append(job.epochs_done)
-        return train(job, *arguments)
+        return train(job, **options)
 
-    monkeypatch.setattr(trials, "train", spy)
+    monkeypatch.setattr(jobs, "train", spy)
     return epochs
 
 
@@ -48,7 +50,8 @@ def test_each_row_is_the_run_that_train_makes(sweep, digits, tmp_path):
     expected = [model.error(split, "slow") for split in (digits.validation, digits.test)]
     assert [rows[-1]["validation_error"], rows[-1]["test_error"]] == expected
     with (tmp_path / "sweep.csv").open(newline="") as file:
-        assert list(csv.DictReader(file)) == [{k: str(v) for k, v in row.items()} for row in rows]
+        columns = ["rate", "classify", "seed", "validation_error", "test_error", "train_seconds"]
+        assert list(csv.DictReader(file)) == [{k: str(row[k]) for k in columns} for row in rows]
 
 
 def test_the_summary_has_students_interval_and_hides_no_divergence(sweep):
@@ -65,14 +68,13 @@ def test_the_summary_has_students_interval_and_hides_no_divergence(sweep):
 
 
 def test_it_resumes_inside_a_run_and_grows(sweep, started, tmp_path, monkeypatch):
-    report, calls = trials.Job.report, iter(range(100))
+    calls = iter(range(100))
 
-    def interrupt(job, epoch):
-        report(job, epoch)
-        if next(calls) == 2:
+    def interrupt(bar, *steps):
+        if not steps and next(calls) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(trials.Job, "report", interrupt)
+    monkeypatch.setattr(jobs.tqdm, "update", interrupt)
     with pytest.raises(KeyboardInterrupt):
         sweep({"peer": [0.03]}, seeds=2, out=tmp_path)
     rows = sweep({"peer": [0, 0.03]}, seeds=2, out=tmp_path)
@@ -106,6 +108,27 @@ def test_processes_and_a_cluster_take_a_readers_layer_and_give_the_same_rows(swe
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with LocalCluster(n_workers=1, threads_per_worker=1, **options) as workers:
         assert errors(sweep(grid, seeds=1, scheduler=workers.scheduler_address)) == expected
+
+
+def test_it_runs_side_by_side_inside_a_forkserver_worker(idx_folder):
+    size = {"widths": [9], "epochs": 1, "seeds": 2, "jobs": 2, "data": str(idx_folder)}
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        assert len(pool.submit(fflib.sweep, "thesis", {}, **size).result()) == 2
+
+
+def test_the_rows_say_what_ran_and_text_stays_text(sweep, tmp_path):
+    methods = [fflib.recipe(name).method for name in ("thesis", "mlp")]
+    rows = sweep({"method": methods, "description": ["=1+1"]}, seeds=1, out=tmp_path)
+    assert all("widths=[20, 20]" in row["method"] for row in rows)
+    with (tmp_path / "sweep.csv").open(newline="") as file:
+        assert [row["description"] for row in csv.DictReader(file)] == ["'=1+1"] * 2
+
+
+def test_a_folder_of_format_2_is_read_with_its_history(sweep, started, tmp_path):
+    shutil.copytree(Path(__file__).parent.parent / "data" / "sweep-2", tmp_path / "old")
+    [row] = sweep({"rate": [0.02]}, seeds=1, out=tmp_path / "old")
+    assert not started and len(row["history"]) == 2
+    assert 100 * len(row["misclassified"]) / row["test_examples"] == row["test_error"]
 
 
 def test_a_released_folder_is_still_read(sweep, started, tmp_path):

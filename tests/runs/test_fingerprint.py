@@ -3,6 +3,7 @@
 import json
 import shutil
 from functools import partial
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -84,48 +85,34 @@ HOLDERS += [inside_a_partial, in_an_object, in_a_layer, in_an_optimiser, in_a_sc
 @pytest.mark.parametrize("held", HOLDERS)
 def test_only_the_same_value_resumes(held, tiny, tmp_path):
     next(iter(tiny(start=fflib.Run, out=tmp_path, **held(4))))
-    with pytest.raises(fflib.InputError, match=f"had another {next(iter(held(4)))}"):
+    with pytest.raises(fflib.InputError, match="other code or values"):
         tiny(start=fflib.Run, out=tmp_path, resume=True, **held(5))
     assert len(tiny(start=fflib.Run, out=tmp_path, resume=True, **held(4)).history) == 1
 
 
-def test_a_log_or_a_counter_is_no_setting(tiny, tmp_path):
-    log, calls = [], 0
-
-    def watch(images, generator):
-        nonlocal calls
-        calls += 1
-        log.append(images.mean())
-        return images
-
-    next(iter(tiny(start=fflib.Run, out=tmp_path, augment=watch)))
-    tiny(out=tmp_path, resume=True, augment=watch)
-    assert calls == len(log) == 12
+def test_a_value_that_a_module_holds_is_seen(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(json, "alpha", 4, raising=False)  # as `cfg.alpha` would be
+    options = {"start": fflib.Run, "out": tmp_path, "objective": lambda *x: gap(*x, json.alpha)}
+    next(iter(tiny(optimiser=fflib.Adam(0.003), **options)))
+    monkeypatch.setattr(json, "alpha", 5)
+    with pytest.raises(fflib.InputError, match="other code or values"):
+        tiny(optimiser=fflib.Adam(0.003), resume=True, **options)
 
 
-def test_a_checkpoint_from_before_signatures_goes_by_the_names(tiny, tmp_path):
-    next(iter(tiny(start=fflib.Run, out=tmp_path, **in_a_closure(4))))
+def test_a_function_that_no_seed_repeats_goes_by_its_name(tiny, tmp_path):
+    options = {"start": fflib.Run, "out": tmp_path, "augment": lambda x, _: x ** (9 * next(powers))}
+    powers = count(1)
+    next(iter(tiny(rate=0, **options)))
+    assert len(tiny(rate=0, resume=True, **options).history) == 1
+
+
+def test_so_does_a_checkpoint_from_before_fingerprints(tiny, tmp_path):
+    next(iter(tiny(start=fflib.Run, out=tmp_path, peer=0.03, **in_a_closure(4))))
     header, tensors = files.read_tensors(path := tmp_path / "checkpoint.safetensors")
-    del header["signature"], header["run"]["starting model"]
+    del header["fingerprints"], header["numbers"], header["run"]["starting model"]
     files.write_tensors(path, header, tensors)
-    assert len(tiny(start=fflib.Run, out=tmp_path, resume=True, **in_a_closure(4)).history) == 1
-
-
-def test_a_sweep_trains_afresh_even_if_the_value_acts_late(digits, tmp_path):
-    def sweep(dim):
-        steps = 0
-
-        def late(images, generator):
-            nonlocal steps
-            steps += 1
-            return images * (dim if steps > 2 else 1)  # after the sweep's two trial steps
-
-        size = {"widths": [20], "epochs": 2, "seeds": 1, "data": digits, "out": tmp_path}
-        return fflib.sweep("thesis", {}, augment=late, **size)[0]
-
-    first, other = sweep(1), sweep(0.1)
-    assert first["validation_error"] != other["validation_error"]
-    assert sweep(1) == first and len(list(tmp_path.glob("runs/*"))) == 2
+    run = tiny(start=fflib.Run, out=tmp_path, resume=True, **in_a_closure(4))
+    assert len(run.history) == 1 and run.recipe.method.peer == 0.03  # as that release had it
 
 
 def test_a_sweeps_file_with_a_key_missing_is_named(digits, tmp_path):
