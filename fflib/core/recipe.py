@@ -100,10 +100,9 @@ class Recipe:
                 raise InputError(f"{name} must be a function, not {value!r}")
             if name in ARGUMENTS and callable(value):
                 require_arguments(name, value, ARGUMENTS[name])
-        settings = changes
+        settings, now = changes, vars(self) | vars(method)
         if isinstance(method, LocalLearning) and "method" not in changes:
-            now = vars(self) | vars(method)
-            implied = method.implied_by({k: now[k] for k in self.chosen if k in now} | changes)
+            implied = method.implied_by(changes, {k: v for k, v in now.items() if k in self.chosen})
             settings = {k: v for k, v in implied.items() if k not in self.chosen} | changes
         method = replace(method, **{k: v for k, v in settings.items() if k not in own})
         mine = {k: v for k, v in settings.items() if k in own} | {"method": method}

@@ -69,8 +69,8 @@ class LocalLearning(ByGoodness):
         require_count("first_read", self.first_read)
         require_number("peer", self.peer)
 
-    def implied_by(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """The settings that follow from a change to others."""
+    def implied_by(self, changes: dict[str, Any], chosen: dict[str, Any]) -> dict[str, Any]:
+        """The settings that follow from some changes, given those that were chosen before."""
         # Most losses are taken per unit. Beside their small gradients, the peer term would rule.
         leaving = self.objective is threshold_loss is not changes.get("objective", threshold_loss)
         return {"peer": 0.0} if leaving and self.peer == LocalLearning.peer else {}

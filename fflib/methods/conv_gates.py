@@ -115,14 +115,18 @@ class ConvGates(Convolutional):
         layout = self.widths, self.sizes, self.pools, self.grids, self.first_read
         return GatedConvNetwork(data.shape, data.classes, *layout, generator, self.layer)
 
+    def costs(self, by_class: Tensor, labels: Tensor) -> Costs:
+        """One layer's loss and mean goodness, from its goodness table: class × example."""
+        table = true_label_first(by_class[None], labels)
+        cost = losses_of(partial(against_each, self.objective), table, [1], threshold=1).mean(dim=1)
+        return report(cost, table) | {"layers": cost}
+
     def gradients(
         self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
     ) -> Costs:
-        objective, reports = partial(against_each, self.objective), []
+        found = []
         for by_class in model.climb(images):
-            table = true_label_first(by_class[None], labels)
-            cost = losses_of(objective, table, [1], threshold=1).mean(dim=1)
-            if cost.requires_grad:  # A frozen layer is left as it is.
+            found.append(self.costs(by_class, labels))
+            if (cost := found[-1]["layers"]).requires_grad:  # A frozen layer is left as it is.
                 cost.backward()  # At once, so that the layer's maps need not be kept (section 5.3).
-            reports.append(report(cost, table))
-        return {name: torch.cat([each[name] for each in reports]) for name in reports[0]}
+        return {name: torch.cat([each[name].detach() for each in found]) for name in found[0]}

@@ -54,18 +54,19 @@ class Greedy(ForwardForward):
         super().__post_init__()
         require_turn(self.turn)
 
-    def implied_by(self, changes: dict[str, Any]) -> dict[str, Any]:
+    def implied_by(self, changes: dict[str, Any], chosen: dict[str, Any]) -> dict[str, Any]:
         """Every layer gets one turn, however many layers and epochs there are."""
-        implied, layers = (
-            super().implied_by(changes),
-            len(as_widths(changes.get("widths", self.widths))),
-        )
+        implied, given = super().implied_by(changes, chosen), chosen | changes
         if not changes.keys() & {"widths", "epochs", "turn"}:
             return implied
-        require_count("epochs", epochs := changes.get("epochs", 1))
-        require_turn(
-            turn := changes.get("turn", epochs / layers if "epochs" in changes else self.turn)
+        layers, turn = (
+            len(as_widths(given.get("widths", self.widths))),
+            given.get("turn", self.turn),
         )
+        if "epochs" in given and "turn" not in given:
+            require_count("epochs", given["epochs"])
+            turn = given["epochs"] / layers
+        require_turn(turn)
         return implied | {
             "turn": turn,
             "epochs": math.ceil(turn * layers),

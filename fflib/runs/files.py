@@ -30,7 +30,7 @@ def checksum(header: str, arrays: dict[str, np.ndarray]) -> str:
 def write_tensors(path: Path, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
     """A safetensors file whose metadata holds a version, a JSON header and a checksum."""
     arrays = {name: tensor.contiguous().numpy(force=True) for name, tensor in tensors.items()}
-    text = json.dumps(header)
+    text = json.dumps(header | {"format": VERSION})  # Here the checksum covers it too.
     metadata = {"fflib": str(VERSION), "header": text, "sha256": checksum(text, arrays)}
     write_atomically(path, safetensors.numpy.save(arrays, metadata))
 
@@ -60,6 +60,8 @@ def read_tensors(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
         header = None
     if not isinstance(header, dict):
         raise InputError(f"{path} was not written by fflib")
+    if str(header.pop("format", metadata["fflib"])) != metadata["fflib"]:
+        raise InputError(f"{path} is damaged: it names two formats")
     return header, {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from fflib.core.examples import Dataset
 from fflib.core.loop import Learner, random_stream
-from fflib.runs.seeding import seeded
 from fflib.core.recipe import Recipe
+from fflib.runs.seeding import seeded
 
 EXAMPLES, BATCH = 64, 32
 

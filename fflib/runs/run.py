@@ -12,7 +12,6 @@ from tqdm import tqdm
 from fflib.core.classifier import Classifier, require_model
 from fflib.core.labels import beside, overlay
 from fflib.core.loop import random_stream
-from fflib.runs.seeding import seeded
 from fflib.core.recipe import Recipe
 from fflib.data.arrays import Dataset, Split
 from fflib.data.inputs import Inputs
@@ -28,6 +27,7 @@ from fflib.runs.fingerprint import alike, fingerprint
 from fflib.runs.models import save
 from fflib.runs.origins import data_for, seen_by
 from fflib.runs.preflight import rates_of, refuse_schedulers
+from fflib.runs.seeding import seeded
 
 CHECKPOINT, MODEL = "checkpoint.safetensors", "model.safetensors"
 
@@ -202,7 +202,7 @@ class Run:
         self._mid_epoch = False
         with seeded(self.seed, 0, self.device):
             if self.model.classes:
-                self.model.calibrate(health.sample(validation or self.data.train, 2000))
+                self.model.calibrate(health.sample(validation or self.data.train, 10_000))
             if self._out:
                 save(self.model, self._out / MODEL)
             error = self.history[-1]["validation_error"]

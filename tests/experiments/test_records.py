@@ -2,6 +2,7 @@ import gzip
 import inspect
 import json
 import textwrap
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,7 @@ def test_so_does_deleting_the_warm_up(monkeypatch):
 
 
 def test_so_does_dividing_the_pixels_by_25(monkeypatch):
+    monkeypatch.setattr(records, "of_named", cache(records.of_any))  # as in a new process
     edit(monkeypatch, as_images, "/ 255", "/ 25")
     assert stale(RECORDED) == RECORDED
 

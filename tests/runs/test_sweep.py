@@ -91,7 +91,7 @@ def test_an_edited_function_or_other_data_is_not_taken_for_the_old(
     rows = sweep({"objective": [scaled(1), scaled(30)]}, seeds=1, out=tmp_path)
     assert [row["objective"] for row in rows] == ["<lambda>", "<lambda> #2"]
     again = sweep({"objective": [scaled(30), scaled(5)]}, seeds=1, out=tmp_path)
-    assert len(started) == 3 and errors(again)[0] == errors(rows)[1] != errors(rows)[0]
+    assert len(started) == 3 and again[0]["history"] == rows[1]["history"] != rows[0]["history"]
     other = fflib.dataset(digits.train, validation=digits.test)
     sweep({"objective": [scaled(30)]}, seeds=1, out=tmp_path, data=other)
     assert len(started) == 4
