@@ -202,7 +202,8 @@ class Run:
         self._mid_epoch = False
         with seeded(self.seed, 0, self.device):
             if self.model.classes:
-                self.model.calibrate(health.sample(validation or self.data.train, 10_000))
+                examples = 100_000 // len(self.model.classes)  # Each class may cost a pass.
+                self.model.calibrate(health.sample(validation or self.data.train, examples))
             if self._out:
                 save(self.model, self._out / MODEL)
             error = self.history[-1]["validation_error"]

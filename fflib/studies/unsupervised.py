@@ -29,7 +29,14 @@ SMALL = add(
     **SIZE,
     seeds=5,
 )
-add("masks-small-noise", "masks-small, against random noise", SMALL, corrupt=noise, seeds=5)
+add(
+    "masks-small-noise",
+    "masks-small, against random noise",
+    SMALL,
+    corrupt=noise,
+    rate=0.0003,
+    seeds=5,
+)
 LOCAL = add(
     "masks-local",
     "No labels, in Hinton's three layers of local receptive fields, 60 epochs",
