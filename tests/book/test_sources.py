@@ -36,7 +36,8 @@ def test_the_headline_figures_are_the_recorded_ones(name):
     claim = next(row for row in fflib.claims() if row["id"] == "thesis-error")
     speedup = fflib.record("timings")["contenders"]["fast"]["speedup"]
     text = " ".join(read(name).split())
-    assert claim["finding"] in text and summary(recorded_errors("masks-local")) in text
+    assert claim["finding"] in text
+    assert all(summary(recorded_errors(name)) in text for name in ("masks-local", "hinton-jitter"))
     assert f"{speedup:.1f} times as fast" in text
 
 
@@ -45,7 +46,7 @@ def test_the_figures_of_chapters_4_and_5_are_the_recorded_ones():
     for name in [*dense, "conv-pairs", "conv", "conv-fashion"]:
         error = re.escape(summary(recorded_errors(name)))
         assert re.search(rf"\| `{name}` \|[^|]+\| {error} \|", read("README.md"))
-    for name in ("conv-backprop", "conv-fashion-backprop"):
+    for name in ("thesis-backprop", "conv-backprop", "conv-fashion-backprop"):
         assert summary(recorded_errors(name)) in read("README.md")
     for name in ("best-augmented", "conv"):
         assert summary(recorded_errors(name)) in read("book/index.md")
@@ -92,13 +93,14 @@ def test_make_run_checks_its_parameters():
 def test_the_prose_was_written_for_these_verdicts():
     """If one changes, rewrite the paragraph under it, the README, the landing page and slides."""
     explained = {
-        "reproduced": """thesis-error thesis-table-ff time-ratio noise-negatives inference cnn mlp
-            mlp-smoothing label-coverage mlp-dropout symba masks-local black-box distillation""",
-        "inconclusive": "sleep sleep-negatives hard-negatives",
+        "reproduced": """thesis-error thesis-table-ff time-ratio noise-negatives predictive-coding
+            sleep mlp-smoothing label-coverage symba black-box distillation""",
+        "inconclusive": "inference hard-negatives",
         "better": "thesis-table-bp",
-        "not reproduced": "ff-beats-bp flops predictive-coding",
-        "scaled down": """normalisation recurrent class-patterns collaboration masks hinton
-            hinton-40 hinton-jitter first-layer-hurts adam-helps""",
+        "not reproduced": "ff-beats-bp flops",
+        "no verdict": """recurrent class-patterns collaboration masks masks-local hinton hinton-40
+            hinton-jitter first-layer-hurts adam-helps sleep-negatives cnn mlp mlp-dropout
+            normalisation""",
     }
     expected = {claim: verdict for verdict, ids in explained.items() for claim in ids.split()}
     assert {row["id"]: row["verdict"] for row in fflib.claims()} == expected
