@@ -27,10 +27,10 @@ from fflib.methods.recurrent import agreement, signed
 def patch_and_surround(images: Tensor) -> tuple[Tensor, Tensor]:
     """The middle third of each side, which is 10 by 10 in a digit; and the image without it."""
     x = planes(images)
-    middle = (..., *(slice(side // 3, side - side // 3) for side in x.shape[2:]))
+    rows, columns = (slice(side // 3, side - side // 3) for side in x.shape[2:])
     surround = x.clone()
-    surround[middle] = 0
-    return x[middle].flatten(1), surround.flatten(1)
+    surround[..., rows, columns] = 0
+    return x[..., rows, columns].flatten(1), surround.flatten(1)
 
 
 def combined(layer: Layer, z: Tensor) -> Response:

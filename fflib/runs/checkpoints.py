@@ -22,7 +22,8 @@ def save_checkpoint(
     history: list[dict[str, Any]],
     fingerprints: Fingerprints,
 ) -> None:
-    (header, tensors), numbers = pack(learner.model), {}
+    header, tensors = pack(learner.model)
+    numbers: dict[str, Any] = {}
     for i, optimiser in enumerate(learner.optimisers):
         for j, state in optimiser.state_dict()["state"].items():
             for name, value in state.items():

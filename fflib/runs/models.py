@@ -48,10 +48,9 @@ def pack(model: Classifier) -> tuple[dict[str, Any], dict[str, Tensor]]:
     tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
     tensors |= {f"hashes/{name}": hashes for name, hashes in (model.hashes or {}).items()}
     past = {"preprocessor": vars(model.preprocessor), "origin": model.origin}
-    past["temperature"] = model.temperature
     kind = type(model).__name__
     kind = kind if kinds().get(kind) is type(model) else f"own:{kind}"
-    return {"kind": kind, "arguments": arguments, **past}, tensors
+    return {"kind": kind, "arguments": arguments, **past, "temperature": model.temperature}, tensors
 
 
 def section(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:

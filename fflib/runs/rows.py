@@ -82,7 +82,7 @@ class Sweep(list[Row]):
                 )
             wrong = [row["misclassified"] for row in arms[arm]]
             tables.append(mistakes_table(wrong, arms[arm][0]["test_examples"]))
-        return compare(*tables)
+        return compare(tables[0], tables[1])
 
     def __str__(self) -> str:
         groups = dict(zip(self.arms(), self.summary()))

@@ -68,7 +68,7 @@ def keep(job: Job, entry: Entry) -> None:
 def result(job: Job) -> Row:
     """A run that diverged has no measures, and one of format 1 has no more than those."""
     stored = read_json(result_file(job), ["validation_error"])
-    details = {"history": [], "misclassified": None, "test_examples": None}
+    details: Row = {"history": [], "misclassified": None, "test_examples": None}
     return {
         key: stored.get(key, blank) for key, blank in (dict.fromkeys(MEASURES) | details).items()
     }

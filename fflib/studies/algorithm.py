@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from statistics import mean
+from typing import Any
 
 from fflib.core.optimisers import Adam, Momentum
 from fflib.core.recipe import Recipe
@@ -43,7 +44,7 @@ add(
 add("thesis-adam", "thesis, with Adam for the hidden layers", THESIS, optimiser=Adam(0.0003))
 add("thesis-backprop-adam", "thesis-backprop, with Adam", TWIN, optimiser=Adam(0.0003))
 
-SIZE = {"widths": (500, 500, 500), "epochs": 20}
+SIZE: dict[str, Any] = {"widths": (500, 500, 500), "epochs": 20}
 SMALL = add("small", "The thesis recipe at 3 x 500 and 20 epochs", THESIS, **SIZE)
 
 VERDICTS = ["reproduced", "inconclusive", "not reproduced"]  # of a comparison, the best first

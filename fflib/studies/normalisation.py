@@ -22,7 +22,8 @@ class OnTrainedLayer(Depth):
         self, data: Dataset, generator: torch.Generator, network: Any = DepthNetwork, **more: Any
     ) -> Any:
         model = super().build(data, generator, network, **more)
-        first, trained = model.layers[0].requires_grad_(False), pretrained("thesis").layers[0]
+        shipped: Any = pretrained("thesis")
+        first, trained = model.layers[0].requires_grad_(False), shipped.layers[0]
         if first.inputs > trained.inputs or first.width > trained.width:
             raise InputError(
                 f"the trained layer has {trained.inputs} inputs and {trained.width} units"
