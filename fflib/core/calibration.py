@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 
 def centred(scores: Tensor) -> Tensor:
@@ -12,14 +11,17 @@ def centred(scores: Tensor) -> Tensor:
 
 
 def fit_temperature(scores: Tensor, labels: Tensor) -> float:
-    """The T at which the softmax of scores / T has the least cross-entropy on these examples."""
+    """The T at which the softmax of scores / T is, on average, as confident as it is right.
+
+    This is expectation consistency (Clarté and others, 2023). With the least cross-entropy in its
+    place, a few bad mistakes would make a model timid about everything else.
+    """
     scores = centred(scores)
-    # One example's worth of doubt, or a model that made no mistake here would claim certainty.
-    targets = one_hot(labels, scores.shape[1]).double()
-    targets = targets.lerp(torch.ones_like(targets) / scores.shape[1], 1 / (len(labels) + 1))
-    low, high = 1e-6, 1e9
-    for _ in range(30):  # The slope in 1 / T rises steadily, so bisection finds its zero.
+    # One more example, guessed at random, or a model that made no mistake would claim certainty.
+    right = (scores.argmax(dim=1) == labels).sum().item() + 1 / scores.shape[1]
+    accuracy, low, high = right / (len(labels) + 1), 1e-6, 1e9
+    for _ in range(30):  # The confidence falls steadily as T rises, so bisection finds it.
         middle = (low * high) ** 0.5
-        slope = (((scores / middle).softmax(dim=1) - targets) * scores).sum()
-        low, high = (middle, high) if slope > 0 else (low, middle)
+        confidence = (scores / middle).softmax(dim=1).amax(dim=1).mean()
+        low, high = (middle, high) if confidence > accuracy else (low, middle)
     return middle
