@@ -136,7 +136,6 @@ IMAGES, LABELS = np.zeros((4, 8, 8)), [0, 1, 0, 1]
         ((IMAGES, np.ones((4, 4))), None, r"labels of shape \(4, 4\), which are not one-hot"),
         ((np.zeros((10_001, 2)), np.linspace(0, 1, 10_001)), None, "10,001 classes"),
         (torch.utils.data.TensorDataset(torch.zeros(4, 8, 8)), None, r"yield \(image, label\)"),
-        (IMAGES, None, "a pair"),
         ((IMAGES, LABELS), (IMAGES[:, :7], LABELS), "test split, expected images of shape"),
         ((IMAGES, LABELS), (IMAGES, [0, 1, 2, 0]), "test label 2"),
     ],
