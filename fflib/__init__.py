@@ -2,6 +2,7 @@
 
 from fflib import interrupt as interrupt  # isort: skip (it must come before torch)
 from fflib.core.classifier import Classifier
+from fflib.core.examples import Dataset
 from fflib.core.labels import beside, class_patterns, loud, overlay
 from fflib.core.layers import Layer, Response, forward_pass, normalise
 from fflib.core.muon import Muon
@@ -11,7 +12,6 @@ from fflib.core.optimisers import Adam, Momentum, hold_then_fall, rise_then_fall
 from fflib.core.recipe import Method, Recipe
 from fflib.core.rule import local_backward
 from fflib.core.stack import Stack
-from fflib.data.arrays import Dataset
 from fflib.data.augment import dropout, jitter, mirror, other_hands, warp
 from fflib.data.sources import dataset
 from fflib.errors import Diverged, HealthWarning, InputError

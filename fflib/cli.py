@@ -43,8 +43,8 @@ Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing e
 Data = Annotated[
     str | None,
     Option(
-        help="mnist or fashion-mnist; a CSV, TSV or Excel table; an .npz file; or a folder of "
-        "class folders or IDX files."
+        help="mnist, fashion-mnist, cifar-10 or aesop; a CSV, TSV or Excel table; a text; an .npz "
+        "file; or a folder of class folders or IDX files."
     ),
 ]
 Label = Annotated[str | None, Option(help="The name of the label's column, in a table.")]
@@ -140,6 +140,7 @@ def train(
         str | None, Option(help="A model file, or a shipped model's name, to train on from.")
     ] = None,
     own: Own = None,
+    stages: Annotated[int, Option(help="Share out the layers among so many processes.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Train a recipe, and print its error rates."""
@@ -151,7 +152,9 @@ def train(
     chosen = fflib.recipe(recipe, **changes)
     start = None if model is None else open_model(model, own)
     where: dict[str, Any] = {"device": device, "engine": engine, "out": out, "resume": resume}
-    run = fflib.Run(chosen, data, seed=seed, model=start, label=label, **where, **changes)
+    run = fflib.Run(
+        chosen, data, seed=seed, model=start, label=label, stages=stages, **where, **changes
+    )
     adapted = {name: describe(value) for name, value in run.adapted.items()}
     if not as_json:  # Now, so that a wrong reading can be stopped.
         suited = ", ".join(f"{name}={value}" for name, value in adapted.items())

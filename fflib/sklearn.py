@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fflib
-from fflib.data.arrays import Split
+from fflib.core.examples import Split
 
 
 class ForwardForwardClassifier(ClassifierMixin, BaseEstimator):

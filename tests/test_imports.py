@@ -17,6 +17,7 @@ ORDER = [
     "data",
     "methods",
     "engine",
+    "pipeline",
     "runs",
     "photos",
     "experiments",

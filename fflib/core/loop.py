@@ -1,7 +1,7 @@
 """The one training loop. It runs every method in the book, on every device."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,16 +45,19 @@ class Learner:
             update(optimiser, rates, gain)
         return {name: cost.detach() for name, cost in costs.items()}
 
+    def batches(self, labels: Tensor, generator: torch.Generator) -> Sequence[Tensor]:
+        """The indices of the examples in each step of an epoch."""
+        if self.recipe.shuffle:
+            order = torch.randperm(len(labels), generator=generator, device=labels.device)
+        else:
+            order = torch.arange(len(labels), device=labels.device)
+        # Even batches: in a last batch of one, that example would count as much as a hundred.
+        return order.tensor_split(math.ceil(len(labels) / self.recipe.batch_size))
+
     def run_epoch(self, images: Tensor, labels: Tensor) -> Costs:
         """Show every example once, and return the mean costs. Nothing leaves the device."""
-        recipe, examples = self.recipe, len(labels)
-        generator = random_stream(self.seed, self.epoch + 1, images.device)
-        if recipe.shuffle:
-            order = torch.randperm(examples, generator=generator, device=images.device)
-        else:
-            order = torch.arange(examples, device=images.device)
-        # Even batches: in a last batch of one, that example would count as much as a hundred.
-        batches, costs = order.tensor_split(math.ceil(examples / recipe.batch_size)), []
+        recipe, generator = self.recipe, random_stream(self.seed, self.epoch + 1, images.device)
+        batches, costs = self.batches(labels, generator), []
         self.model.train()
         for done, batch in enumerate(batches, start=1):
             x = images.index_select(0, batch)

@@ -107,3 +107,10 @@ def losses_of(
             f"{tuple(table[:, 0].shape)}, not {tuple(losses.shape)}"
         )
     return losses
+
+
+def judges_alone(objective: Objective, widths: Sequence[int]) -> bool:
+    """Whether each layer's loss is the same without the others, as a collaborative one is not."""
+    table = torch.tensor(widths)[:, None, None] + torch.tensor([[-1.0, 1.0], [0.5, -2.0]])
+    alone = [losses_of(objective, row[None], [width], 1) for row, width in zip(table, widths)]
+    return torch.allclose(torch.cat(alone), losses_of(objective, table, widths, 1))

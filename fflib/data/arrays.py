@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
-from fflib.core.examples import Dataset as Dataset
-from fflib.core.examples import Split as Split
+from fflib.core.examples import Dataset, Split
 from fflib.data.parts import Part, read_pair
 from fflib.data.preprocessor import Fitted, as_images, fit_features, fit_pictures, picture_shape
-from fflib.data.splits import SEVENTHS, hold_out
+from fflib.data.splits import SEVENTHS, hashes, hold_out
 from fflib.data.values import as_batch, as_labels, indices, require_few, some, spelling
 from fflib.errors import InputError
 
@@ -40,7 +39,10 @@ def unlabelled(part: Part, model: Classifier | None) -> Dataset:
 
 
 def assemble(
-    parts: dict[str, Part], split: bool = False, model: Classifier | None = None
+    parts: dict[str, Part],
+    split: bool = False,
+    model: Classifier | None = None,
+    classes: tuple[Any, ...] | None = None,
 ) -> Dataset:
     """With `split`, what the parts lack is held out. A model brings its own preprocessor."""
     whole, fitted = parts.pop("train"), model and model.preprocessor
@@ -52,7 +54,7 @@ def assemble(
     else:
         batch, fit = examples_in(whole)
         labels = as_labels(whole.labels, len(batch), "train")
-        classes = as_classes(labels)
+        classes = classes or as_classes(labels)
         if split and len(classes) == len(labels):
             raise InputError("no label occurs twice; are the labels names or measurements?")
     whole.values = whole.values[:0].copy()  # A large file should not be in memory three times.
@@ -70,6 +72,9 @@ def assemble(
             raise InputError(f"in the {name} split, {error}") from None
         theirs = fitted.relabel(as_labels(part.labels, len(images), name), part.folders, classes)
         pairs[name] = images, indices(theirs, classes, name)
+        if split and part.folders:  # Files have no order, so every copy of them gets this one.
+            order = torch.from_numpy(hashes(images).argsort(kind="stable"))
+            pairs[name] = images[order], pairs[name][1][order]
     splits = {name: Split(*pair) for name, pair in pairs.items()}
     for each in splits.values():
         each.classes, each.preprocessor = classes, fitted
@@ -78,13 +83,16 @@ def assemble(
     return Dataset(classes, *given, label=whole.label, rows=rows, notes=notes)
 
 
-def as_classes(labels: list[Any]) -> tuple[Any, ...]:
+def as_classes(labels: Any) -> tuple[Any, ...]:
     """A word that is typed in several ways is one class, under its commonest spelling."""
-    counts = Counter(labels)
+    counts = Counter(as_labels(labels := list(labels), len(labels), "classes"))
     ranked = sorted(counts, key=lambda label: (counts[label], label))
     classes = tuple(sorted({spelling(label): label for label in ranked}.values()))
     if len(classes) < 2:
-        raise InputError("training needs at least two classes, and the labels have one class")
+        raise InputError(
+            "training needs at least two classes, and the labels have one class; if others are "
+            "still to come, list them all with classes="
+        )
     require_few(len(classes))
     return classes
 

@@ -1,39 +1,31 @@
 """NumPy's archive of named arrays, .npz. Nothing in it is ever unpickled."""
 
 import math
-import zlib
 from collections.abc import Collection
 from pathlib import Path
-from tokenize import TokenError
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
 
+from fflib.data.parts import Part
 from fflib.data.splits import PART, part_named
 from fflib.data.values import require_size
 from fflib.errors import InputError
 
 IMAGES = {"x", "images", "image", "imgs", "img", "data", "features", "inputs", "arr_0"}
 LABELS = {"y", "labels", "label", "targets", "target", "arr_1"}
-DAMAGE = (BadZipFile, EOFError, zlib.error, ValueError, TokenError, RuntimeError)
 
 
-def read_npz(path: Path, label: str | None) -> dict[str, list[np.ndarray]]:
-    """The images and the labels of each split that the file has."""
-    try:
-        with ZipFile(path) as archive:
-            names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
-            parts = find_parts(names, label)
-            for pair in parts.values():
-                for name in pair:
-                    check_header(archive, name)
-            return {part: [read(archive, name) for name in pair] for part, pair in parts.items()}
-    except InputError:
-        raise
-    except DAMAGE as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"the file is damaged, or is not from numpy.savez: {cause}") from None
+def read_npz(path: Path, label: str | None) -> dict[str, Part]:
+    with ZipFile(path) as archive:
+        names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
+        parts = find_parts(names, label)
+        for pair in parts.values():
+            for name in pair:
+                check_header(archive, name)
+    with np.load(path, allow_pickle=False) as arrays:
+        return {part: Part(arrays[x], arrays[y]) for part, (x, y) in parts.items()}
 
 
 def find_parts(names: Collection[str], label: str | None) -> dict[str, list[str]]:
@@ -69,8 +61,3 @@ def check_header(archive: ZipFile, name: str) -> None:
     require_size(math.prod(shape[:1]), math.prod(shape[1:]) * math.ceil(dtype.itemsize / 8))
     if math.prod(shape) * dtype.itemsize > archive.getinfo(f"{name}.npy").file_size:
         raise InputError(f"{name} is cut short: its header declares the shape {shape}")
-
-
-def read(archive: ZipFile, name: str) -> np.ndarray:
-    with archive.open(f"{name}.npy") as file:
-        return npy.read_array(file, allow_pickle=False)

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool1d
 
-from fflib.data.arrays import Dataset, Split, as_dataset
+from fflib.core.examples import Dataset, Split
+from fflib.data.arrays import as_dataset
 
 
 def side_by_side(split: Split, classes: int) -> tuple[Tensor, Tensor]:

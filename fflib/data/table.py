@@ -5,24 +5,22 @@ import gzip
 import io
 import re
 import warnings
-import zlib
 from collections import Counter
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from fflib.data.columns import Columns, read_columns
 from fflib.data.parts import Part
 from fflib.data.table_cells import GAPS, decimal_mark, typed_labels
 from fflib.data.table_layout import find_header, find_label
+from fflib.data.text import decoded
 from fflib.data.values import MAX_IMAGE, MAX_VALUES, require_few
 from fflib.errors import InputError
 
-ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]  # those in which spreadsheets save
 MAX_WORKBOOK = 1_000_000_000  # bytes, unpacked
 
 
@@ -34,22 +32,9 @@ def read_table(source: Any, label: str | None, like: Columns | None) -> Part:
         return as_part(
             source, names if source.columns.inferred_type == "string" else [], place, like
         )
-    try:
-        if source.suffix.lower() == ".xlsx":
-            return read_workbook(source, label, like)
-        return read_text(content_of(source), label, like)
-    except InputError:
-        raise
-    except (
-        ValueError,
-        KeyError,
-        csv.Error,
-        BadZipFile,
-        gzip.BadGzipFile,
-        EOFError,
-        zlib.error,
-    ) as e:
-        raise InputError(f"the table cannot be read: {' '.join(str(e).split())}") from None
+    if source.suffix.lower() == ".xlsx":
+        return read_workbook(source, label, like)
+    return read_text(content_of(source), label, like)
 
 
 def first_rows(frame: pd.DataFrame) -> list[list[str]]:
@@ -84,10 +69,7 @@ def content_of(path: Path) -> bytes:
         if (estimate := cells * size // max(1, len(head))) > 1.2 * MAX_VALUES:
             raise InputError(f"about {estimate:,} values are past the limit of {MAX_VALUES:,}")
         file.seek(0)
-        text = from_bytes(file.read(), cp_isolation=ENCODINGS, threshold=10).best()
-    if text is None or b"\0" in (content := str(text).encode()):
-        raise InputError('the file is not text of a known kind; save it as "CSV UTF-8"')
-    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return decoded(file.read()).encode()
 
 
 def read_text(content: bytes, label: str | None, like: Columns | None) -> Part:

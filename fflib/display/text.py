@@ -10,7 +10,7 @@ from IPython.display import Markdown, display
 
 from fflib.errors import require_choice
 from fflib.experiments import searches
-from fflib.studies import STUDIES
+from fflib.studies import STUDIES, claims
 
 
 def say(markdown: str) -> None:
@@ -18,14 +18,17 @@ def say(markdown: str) -> None:
     display(Markdown(markdown))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Display a table. Its cells are Markdown, in which `|` and `<` stay text."""
-
+def as_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     def line(cells: Sequence[Any]) -> str:
         safe = (re.sub(r"([|<])", r"\\\1", " ".join(str(cell).split())) for cell in cells)
         return f"| {' | '.join(safe)} |"
 
-    say("\n".join(map(line, [header, [":--"] * len(header), *rows])))
+    return "\n".join(map(line, [header, [":--"] * len(header), *rows]))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Display a table. Its cells are Markdown, in which `|` and `<` stay text."""
+    say(as_table(header, rows))
 
 
 def listing(*definitions: Any) -> None:
@@ -39,7 +42,7 @@ def listing(*definitions: Any) -> None:
 
 
 def searched(recipe: str) -> None:
-    """Display the sweep that chose a recipe's settings, and the commands that repeat it."""
+    """Display, folded, the sweep that chose a recipe's settings, and the commands to repeat it."""
     rows = searches.search(recipe)
     *down, across = rows.varied
     columns = searches.values(rows, across)
@@ -55,8 +58,11 @@ def searched(recipe: str) -> None:
         cells = {row[across]: cell(row) for row in line}
         lines.append([*(line[0][name] for name in down), *(cells.get(x, "–") for x in columns)])
     commands = " and ".join(f"`{command}`" for command in searches.commands(recipe))
-    say(f"**Recorded.** The validation errors of {commands}:")
-    table([*down, *(f"{across} {value}" for value in columns)], lines)
+    errors = as_table([*down, *(f"{across} {value}" for value in columns)], lines)
+    say(
+        f"<details><summary>The search that tuned {recipe}</summary>\n\n"
+        f"These are the validation errors of {commands}.\n\n{errors}\n\n</details>"
+    )
 
 
 def evidence(row: dict[str, Any]) -> str:
@@ -77,8 +83,28 @@ def ruling(row: dict[str, Any]) -> str:
 
 def verdicts(*ids: str) -> None:
     """Display these claims beside their recorded results."""
-    claims = {claim.id: claim for study in STUDIES for claim in study.CLAIMS}
+    known = {claim.id: claim for study in STUDIES for claim in study.CLAIMS}
     for each in ids:
-        require_choice("claim", each, list(claims))
-    rows = [claims[each].row() for each in ids]
+        require_choice("claim", each, list(known))
+    rows = [known[each].row() for each in ids]
     table(["Claimed", "Recorded", "Verdict"], ([r["claim"], evidence(r), ruling(r)] for r in rows))
+
+
+def closing_table() -> None:
+    """Display the thesis' own comparison with backpropagation, beside the recorded one."""
+    found = {row["id"]: row for row in claims()}
+    rows = {
+        "Forward-Forward's test error": (
+            "thesis-table-ff",
+            f"% ({found['thesis-error']['claimed']}% in its text)",
+        ),
+        "Backpropagation's test error": ("thesis-table-bp", "%"),
+        "Forward-Forward's time, over backpropagation's": ("time-ratio", " times as long"),
+    }
+    table(
+        ["The thesis' closing table", "The thesis", "Recorded here"],
+        (
+            [x, f"{found[id]['claimed']}{unit}", found[id]["finding"]]
+            for x, (id, unit) in rows.items()
+        ),
+    )

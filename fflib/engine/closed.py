@@ -5,6 +5,7 @@ That holds for the thesis' layer alone. Nothing here reads a value back, so it s
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,6 +16,8 @@ from fflib.core.layers import Layer, goodness
 from fflib.core.objectives import Objective, losses_of
 from fflib.core.rule import LEAST_SLOPE, Costs, report
 from fflib.engine.forward import FastForward, ForwardCache
+
+ALL = slice(None)  # of the layers. A stage of a pipeline runs only some.
 
 
 def add_to_gradient(parameter: Tensor, value: Tensor) -> None:
@@ -34,9 +37,9 @@ class ClosedForm:
 
     precision: torch.dtype = torch.float32
 
-    def forward(self, layers: Sequence[Layer], label_columns: int = 0) -> FastForward:
+    def forward(self, layers: Any, label_columns: int = 0, part: slice = ALL) -> FastForward:
         """The forward pass, until the weights change. Rows may differ in their label alone."""
-        return FastForward(layers, label_columns, self.precision, self.rounded)
+        return FastForward(list(layers)[part], label_columns, self.precision, self.rounded)
 
     def rounded(self, weight: Tensor) -> Tensor:
         return weight.detach().to(self.precision)

@@ -15,7 +15,7 @@ from torch.nn.functional import pad
 
 from fflib.core.layers import Layer
 from fflib.core.objectives import Objective, threshold_loss
-from fflib.engine.closed import ClosedForm, add_to_gradient
+from fflib.engine.closed import ALL, ClosedForm, add_to_gradient
 from fflib.engine.forward import FastForward, ForwardCache
 from fflib.engine.fused import FusedMomentum
 from fflib.engine.processor import AVX2
@@ -71,10 +71,10 @@ class SparseForm(ClosedForm):
         kernels, process = load_kernels()
         return kernels if process == os.getpid() else None  # Threads do not survive a fork.
 
-    def forward(self, layers: Sequence[Layer], label_columns: int = 0) -> FastForward:
+    def forward(self, layers: Any, label_columns: int = 0, part: slice = ALL) -> FastForward:
         kernels = self.kernels(max((layer.weight for layer in layers), key=torch.numel))
         kind = kernels.CompiledForward if kernels else FastForward
-        return kind(layers, label_columns, self.precision, self.rounded)
+        return kind(list(layers)[part], label_columns, self.precision, self.rounded)
 
     def rounded(self, weight: Tensor) -> Tensor:
         kept = self.fused[weight].rounded.get(weight) if weight in self.fused else None

@@ -1,7 +1,7 @@
 """The thesis' layers, run with no graph, and with each image multiplied only once."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -71,14 +71,17 @@ class FastForward:
         activities = torch.addcmul(self.biases[i], product, scale).relu_()
         return ForwardCache(x, scale, activities, sums_of_squares(activities))
 
-    def __call__(self, x: Tensor, examples: int = 0) -> list[ForwardCache]:
-        """The pass of some rows. With label columns, they are stacked batches of `examples`."""
+    def __call__(self, x: Tensor, examples: int = 0, squares: Any = None) -> list[ForwardCache]:
+        """The pass of some rows. With label columns, they are stacked batches of `examples`.
+
+        If the rows are a layer's activities, the sums of their `squares` are its goodness.
+        """
         if x.shape[1] != len(self.weights[0]):  # A kernel would not notice.
             raise InputError(
                 f"the first layer reads {len(self.weights[0])} inputs, not {x.shape[1]}"
             )
         x, caches = x.detach(), []
-        squares = sums_of_squares(x)
+        squares = sums_of_squares(x) if squares is None else squares
         for i in range(len(self.weights)):
             caches.append(self.respond(i, x, squares, examples))
             _, _, x, squares = caches[-1]

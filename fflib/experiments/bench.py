@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
+from fflib.core.examples import Dataset
 from fflib.core.loop import Learner, random_stream
-from fflib.data.arrays import Dataset
 from fflib.data.sources import dataset
 from fflib.engine import choose_device, choose_engine
 from fflib.engine.closed import ClosedForm
@@ -83,11 +83,11 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
     are scaled up from their turns. The caller flushes denormals, which the baseline needs.
     """
     thesis, where = recipe("thesis", **changes), choose_device(device)
-    twin, fast = recipe("thesis-backprop", **changes), choose_engine(engine, where)
+    baseline, fast = recipe("thesis-backprop", **changes), choose_engine(engine, where)
     data = dataset(thesis.data)
     images, labels = (x.to(where) for x in data.train)
-    model, twin_model = (
-        r.method.build(data, random_stream(0, 0)).to(where) for r in (thesis, twin)
+    model, baseline_model = (
+        r.method.build(data, random_stream(0, 0)).to(where) for r in (thesis, baseline)
     )
     leader = fast(thesis, model)
     followers: dict[str, Learner] = {
@@ -101,8 +101,8 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
         torch_alone = SparseForm(best_precision(), compiled=False)
         followers["fast-no-numba"] = FastLearner(thesis, copy.deepcopy(model), form=torch_alone)
     others = followers | {
-        "backprop-float32": Learner(twin, copy.deepcopy(twin_model)),
-        "backprop": fast(twin, twin_model),
+        "backprop-float32": Learner(baseline, copy.deepcopy(baseline_model)),
+        "backprop": fast(baseline, baseline_model),
     }
 
     times: dict[str, list[float]] = {name: [] for name in [*others, "fast"]}

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from fflib.core.examples import Dataset, Split
 from fflib.core.recipe import Recipe
-from fflib.data.arrays import Dataset, Split
 
 
 class Megaflops(NamedTuple):

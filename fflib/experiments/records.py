@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from fflib.core.examples import Dataset, Split
 from fflib.core.recipe import Recipe
-from fflib.data import fashion
-from fflib.data.arrays import Dataset, Split, as_dataset
-from fflib.data.sources import NAMED, PAIRED, dataset
+from fflib.data.arrays import as_dataset
+from fflib.data.sources import NAMES, dataset, is_to_hand
 from fflib.disk import write_atomically
 from fflib.errors import InputError, require_choice
 from fflib.runs.files import checksum, require_version
@@ -76,9 +76,9 @@ def tiny_fingerprint(recipe: Recipe) -> list[float]:
 
 def data_checksum(name: str) -> str | None:
     """None if the data would have to be downloaded first."""
-    if PAIRED.get(name, name) == "fashion-mnist" and not fashion.on_disk():
+    if not is_to_hand(name):
         return None
-    return of_named(name) if name in NAMED or name in PAIRED else of_any(name)
+    return of_named(name) if name in NAMES else of_any(name)
 
 
 def of_any(name: str) -> str:
@@ -120,3 +120,12 @@ def staleness(content: dict[str, Any], recipe: Recipe) -> list[str]:
 def upgraded(content: dict[str, Any], recipe: Recipe) -> dict[str, Any]:
     """A record that is fresh by the checks of its own format, with those of today's."""
     return content | new_record(recipe) | {"seeds": content["seeds"]}
+
+
+def page_record(page: str) -> dict[str, list[dict[str, Any]]]:
+    """Of an experiment that lives on one page: each arm's seeds, at the settings that it chose."""
+    content = record(page, RECORDS / "pages")
+    return {
+        arm: [each for each in content["trials"] if (each["arm"], each["settings"]) == (arm, best)]
+        for arm, best in content["chosen"].items()
+    }

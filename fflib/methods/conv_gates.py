@@ -62,10 +62,16 @@ class GatedConvNetwork(GoodnessModel):
     ) -> None:
         layout = {"sizes": sizes, "pools": pools, "grids": grids}
         super().__init__(shape, classes, widths, first_read, layer, **layout)
-        self.methods = ("gates", *(f"layer-{n}" for n in range(1, len(widths) + 1)))
+        self.methods = (self.classify, *(f"layer-{n}" for n in range(1, len(widths) + 1)))
         self.layers.extend(conv_layers(self.arguments, generator))
         for number, each in enumerate(self.layers):
-            add_grid_gates(each, for_layer(grids, number), len(classes), generator)
+            self.equip(each, for_layer(grids, number), generator)
+
+    def equip(self, layer: Any, grid: int, generator: torch.Generator | None) -> None:
+        add_grid_gates(layer, grid, len(self.classes), generator)
+
+    def by_label(self, layer: Any, response: Response) -> Tensor:
+        return by_label(layer, response)
 
     def respond(self, images: Tensor, labels: Tensor | None, /) -> list[Response]:
         """With no label, every unit counts towards the goodness."""
@@ -82,12 +88,12 @@ class GatedConvNetwork(GoodnessModel):
         x = pixels(images).flatten(1)
         for layer in self.layers:
             response = layer(x)
-            yield by_label(layer, response)
+            yield self.by_label(layer, response)
             x = response.activities.detach()  # No gradient ever crosses to the layer below.
 
     def score_batch(self, images: Tensor, classify: str) -> Tensor:
         tables = self.climb(images)
-        if classify == "gates":
+        if classify == self.classify:
             return torch.stack(list(tables)[self.read]).sum(dim=0).T
         return [next(tables) for _ in range(self.methods.index(classify))][-1].T
 

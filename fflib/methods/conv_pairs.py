@@ -4,8 +4,10 @@ The filters are shared between places, and the label's weights are not. Every un
 has a weight of its own from each label, as the first layer's units have in a dense network.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import torch
@@ -17,9 +19,9 @@ from fflib.core.layers import Response, normalise, random_weights
 from fflib.core.model import GoodnessModel, LayerSetting
 from fflib.core.negatives import Negatives, hard_negatives
 from fflib.core.network import Network
-from fflib.core.objectives import Objective, SymBa
+from fflib.core.objectives import Objective, SymBa, judges_alone
 from fflib.core.rule import Costs, local_backward, readout_backward
-from fflib.errors import require_choice, require_count
+from fflib.errors import InputError, require_choice, require_count
 from fflib.methods.conv import ConvLayer, Convolutional, conv_layers, pixels
 
 LOUDNESS = 8.0  # A label is one input among hundreds, so at 1 it would learn too slowly.
@@ -49,16 +51,18 @@ class PairedConvNetwork(Network):
             each.label_weight = nn.Parameter(weights / LOUDNESS)
         self.readout = self.blank_readout()
 
-    def respond(self, images: Tensor, *label_sets: Tensor | None) -> list[Response]:
-        """Show the images under each set of labels, where None is the neutral label."""
-        classes, x, responses = len(self.classes), pixels(images).flatten(1), []
+    def climb(self, images: Tensor, *label_sets: Tensor | None) -> Iterator[Response]:
+        """Each layer's response under each set of labels, as it is asked for. None is neutral."""
+        classes, x = len(self.classes), pixels(images).flatten(1)
         neutral = x.new_full((x.shape[0], classes), 1 / classes)
         codes = [neutral if each is None else one_hot(each, classes).to(x) for each in label_sets]
         for layer in self.layers:
             from_labels = LOUDNESS * torch.stack(codes) @ layer.label_weight
-            responses.append(layer(normalise(x), from_labels))
-            x = responses[-1].activities.detach()  # No gradient ever crosses to the layer below.
-        return responses
+            yield (response := layer(normalise(x), from_labels))
+            x = response.activities.detach()  # No gradient ever crosses to the layer below.
+
+    def respond(self, images: Tensor, *label_sets: Tensor | None) -> list[Response]:
+        return list(self.climb(images, *label_sets))
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,10 @@ class ConvPairs(Convolutional):
         super().__post_init__()
         require_count("first_read", self.first_read)
         require_choice("method", self.classify, Network.methods)
+        # Whether each layer may learn before the next runs. Learning all at once is always right.
+        object.__setattr__(self, "alone", False)
+        with suppress(RuntimeError, IndexError, InputError):  # It may want several negatives.
+            object.__setattr__(self, "alone", judges_alone(self.objective, self.widths))
 
     def build(self, data: Dataset, generator: torch.Generator) -> PairedConvNetwork:
         layout = self.widths, self.sizes, self.pools, self.first_read, self.classify
@@ -92,10 +100,18 @@ class ConvPairs(Convolutional):
         training = model.training
         with torch.no_grad():  # The neutral pass has no say in the statistics of the batches.
             model.eval()
-            features = model.features(model.respond(images, None))
+            upper = islice(model.climb(images, None), model.read.start, None)
+            features = torch.cat([normalise(each.activities) for each in upper], dim=1)
             model.train(training)
         logits, readout_cost = readout_backward(model.readout, features, labels)
         wrong = self.negatives(logits, labels, generator)
-        responses = model.respond(images, labels, *wrong.reshape(-1, len(labels)))
-        costs = local_backward(model.layers, responses, len(labels), self.objective)
+        responses = model.climb(images, labels, *wrong.reshape(-1, len(labels)))
+        alone = vars(self)["alone"]  # Then a layer's maps need not be kept (section 5.3).
+        found = [
+            local_backward(
+                layers, list(islice(responses, len(layers))), len(labels), self.objective
+            )
+            for layers in ([[each] for each in model.layers] if alone else [model.layers])
+        ]
+        costs = {name: torch.cat([each[name] for each in found]) for name in found[0]}
         return costs | {"readout": readout_cost}

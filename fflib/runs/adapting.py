@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from fflib.core.examples import Dataset
 from fflib.core.labels import beside, overlay
 from fflib.core.recipe import Recipe
-from fflib.data.arrays import Dataset
 from fflib.data.augment import flip_and_shift, other_hands, warp
 from fflib.data.inputs import background_of, spread_out
 from fflib.data.splits import is_sorted

@@ -5,10 +5,11 @@ from typing import Any
 import torch
 
 from fflib.core.classifier import Classifier, require_model
-from fflib.data.arrays import Dataset, Split
+from fflib.core.examples import Dataset, Split
+from fflib.data.sources import NAMES
 from fflib.errors import InputError, enough_memory
 from fflib.runs.migration import trained_on
-from fflib.runs.origins import data_for, hashes_for, is_named
+from fflib.runs.origins import data_for, hashes_for
 
 
 @enough_memory()
@@ -53,7 +54,7 @@ def unseen(model: Classifier, data: Dataset) -> tuple[dict[str, Split], int]:
     """The splits to report on, and how many examples were left out for having been trained on."""
     splits, seen = data.held_out, model.hashes or {}
     # A named data set's splits are fixed, and figures on them must compare with published ones.
-    fixed = is_named(data.name) and data.name == (model.origin or {}).get("name")
+    fixed = data.name in NAMES and data.name == (model.origin or {}).get("name")
     if fixed or (splits and not seen and trained_on(model, data)):
         return splits, 0
     if pooled := not splits or "test" in data.rows:  # No test part came with the data.

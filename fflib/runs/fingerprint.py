@@ -13,7 +13,7 @@ import numpy as np
 from fflib.core.examples import Dataset
 from fflib.core.loop import Learner, random_stream
 from fflib.core.recipe import Recipe
-from fflib.runs.seeding import seeded
+from fflib.engine.seeding import seeded
 
 EXAMPLES, BATCH = 64, 32
 

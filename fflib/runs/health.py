@@ -12,12 +12,12 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
+from fflib.core.examples import Dataset, Split
 from fflib.core.labels import overlay
 from fflib.core.layers import Layer, Response
 from fflib.core.loop import Learner
 from fflib.core.model import GoodnessModel
 from fflib.core.recipe import Recipe
-from fflib.data.arrays import Dataset, Split
 from fflib.data.inputs import spread_out
 from fflib.errors import warn_of
 from fflib.runs.adapting import erased

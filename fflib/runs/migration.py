@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
+from fflib.core.examples import Dataset
 from fflib.core.loop import Learner
 from fflib.core.optimisers import Momentum, MomentumDescent
 from fflib.core.recipe import Recipe
 from fflib.core.step import LocalLearning
-from fflib.data.arrays import Dataset
 from fflib.data.inputs import Inputs, spread_out
 from fflib.data.preprocessor import Fitted
 from fflib.data.splits import SEVENTHS, place_in_class
@@ -42,7 +42,8 @@ RELEASED: dict[str, dict[str, Any]] = {
 def with_unstated(stored: dict[str, Any], current: dict[str, Any]) -> dict[str, Any]:
     """Stored settings, with those that their format took for granted."""
     method = {name: value for name, value in UNSTATED.items() if name in current["method"]}
-    return {"starting model": None} | stored | {"method": method | stored.get("method", {})}
+    run = {"starting model": None} | ({"pipelined": False} if "pipelined" in current else {})
+    return run | stored | {"method": method | stored.get("method", {})}
 
 
 def as_begun(recipe: Recipe, header: dict[str, Any]) -> Recipe:

@@ -6,9 +6,8 @@ import torch
 from torch import Tensor
 
 from fflib.core.classifier import Classifier
-from fflib.data import fashion
-from fflib.data.arrays import Dataset, Split
-from fflib.data.sources import NAMED, PAIRED, dataset, load
+from fflib.core.examples import Dataset, Split
+from fflib.data.sources import NAMES, PAIRED, dataset, is_to_hand, load
 from fflib.data.splits import hashes
 from fflib.errors import InputError, as_path
 from fflib.runs.migration import split_by_position, trained_on
@@ -21,11 +20,7 @@ def data_for(model: Classifier, source: Any = None, label: str | None = None) ->
     origin = model.origin or {}
     if source is None:
         source = origin.get("name") or loaded_beforehand(model)
-        if (
-            isinstance(source, str)
-            and not is_named(source)
-            and not as_path("data", source).exists()
-        ):
+        if isinstance(source, str) and source not in NAMES and not as_path("data", source).exists():
             raise InputError(f"this model was trained on {source}, which has moved; {NAME_IT}")
     data = source if isinstance(source, Dataset) else load(source, label, {}, model)
     if model.hashes is None and "checksum" in origin and data.rows:  # It cannot tell row by row.
@@ -42,14 +37,10 @@ def data_for(model: Classifier, source: Any = None, label: str | None = None) ->
 def loaded_beforehand(model: Classifier) -> Dataset:
     """Format 2 did not note the name of a data set that was passed as a `Dataset`."""
     if "checksum" in (model.origin or {}):
-        for name in ["mnist", *(["fashion-mnist", *PAIRED] if fashion.on_disk() else [])]:
+        for name in filter(is_to_hand, ["mnist", "fashion-mnist", *PAIRED]):
             if (data := dataset(name)).shape == model.shape and trained_on(model, data):
                 return data
     raise InputError(f"this model's training data has no name or path; {NAME_IT}")
-
-
-def is_named(name: str | None) -> bool:
-    return name in NAMED or name in PAIRED
 
 
 def hashes_for(model: Classifier, split: Split) -> Tensor:

@@ -24,9 +24,9 @@ def final_errors(arms: Arms, summary: list[dict[str, Any]], ax: Any) -> Any:
             place = ax.get_yaxis_transform()
             ax.text(0.01, y, f"{group['diverged']} diverged", transform=place, va="center")
             continue
-        half = group["interval"] and group["interval"][1] - group["mean"]
+        reach = group["interval"] and [[abs(end - group["mean"])] for end in group["interval"]]
         style = {"fmt": "o", "capsize": 3, "color": COLOURS[0], "label": "mean, 95% interval"}
-        ax.errorbar(group["mean"], y, xerr=half, **style)
+        ax.errorbar(group["mean"], y, xerr=reach, **style)
     ax.set_yticks(range(len(arms)), list(arms), parse_math=False)
     ax.set(xlabel="validation error (%)", ylim=(len(arms) - 0.5, -0.6))
     legend = dict(zip(*reversed(ax.get_legend_handles_labels())))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Mapping
 from itertools import takewhile
 from pathlib import Path
@@ -50,15 +51,18 @@ class Sweep(list[Row]):
     def summary(self, measure: str = "validation_error") -> list[Row]:
         """For each combination: its `seeds`, how many `diverged`, the `mean` and its `interval`.
 
-        That is Student's 95% interval. If any seed diverged, there is neither, since a mean of the
-        others would flatter it.
+        That is Student's 95% interval, cut to what is possible. If any seed diverged, there is
+        neither, since a mean of the others would flatter it.
         """
         require_choice("measure", measure, MEASURES)
         groups, varied = [], self.varied
         for rows in self.arms().values():
             values = [row[measure] for row in rows]
             diverged, whole = sum(row["train_seconds"] is None for row in rows), None not in values
-            found = {"mean": fmean(values), "interval": interval(values)} if whole else {}
+            ends = interval(values) if whole else None
+            most = math.inf if measure == "train_seconds" else 100.0
+            ends = ends and (max(ends[0], 0.0), min(ends[1], most))
+            found = {"mean": fmean(values), "interval": ends} if whole else {}
             counts = {"seeds": len(rows), "diverged": diverged, "mean": None, "interval": None}
             groups.append({name: rows[0][name] for name in varied} | counts | found)
         return groups

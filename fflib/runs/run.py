@@ -7,18 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from tqdm import tqdm
 
 from fflib.core.classifier import Classifier, require_model
+from fflib.core.examples import Dataset, Split, altered
 from fflib.core.labels import beside, overlay
 from fflib.core.loop import random_stream
+from fflib.core.optimisers import flush_denormals
 from fflib.core.recipe import Recipe
-from fflib.data.arrays import Dataset, Split
 from fflib.data.inputs import Inputs
 from fflib.data.preprocessor import Fitted
 from fflib.data.sources import dataset
 from fflib.engine import choose_device, choose_engine
-from fflib.errors import InputError, as_path, enough_memory, require_count, require_room
+from fflib.engine.seeding import seeded
+from fflib.errors import Diverged, InputError, as_path, enough_memory, require_count, require_room
+from fflib.pipeline import Leader, is_follower, pipeline_of
 from fflib.runs import catalogue, fine_tuning, health, migration, preflight
 from fflib.runs.adapting import adaptations
 from fflib.runs.checkpoints import restore_checkpoint, save_checkpoint
@@ -27,7 +31,6 @@ from fflib.runs.fingerprint import alike, fingerprint
 from fflib.runs.models import save
 from fflib.runs.origins import data_for, seen_by
 from fflib.runs.preflight import rates_of, refuse_schedulers
-from fflib.runs.seeding import seeded
 
 CHECKPOINT, MODEL = "checkpoint.safetensors", "model.safetensors"
 
@@ -49,6 +52,7 @@ class Run:
         model: A trained model to start from. It brings its own widths, layers and encoding, and
             is itself left as it is. The optimisers and the schedule start afresh.
         label: The name of the label's column, if `data` is a table.
+        stages: The number of processes among which the layers are shared out, as a pipeline.
         changes: Settings of the recipe to change, such as `epochs=3`.
 
     Attributes:
@@ -75,12 +79,17 @@ class Run:
         resume: bool = False,
         model: Classifier | None = None,
         label: str | None = None,
+        stages: int = 1,
         **changes: Any,
     ) -> None:
         require_count("seed", seed, least=0)
         self.recipe, self.seed = catalogue.recipe(recipe, **changes), int(seed)
-        self.device = choose_device(str(device))
+        require_count("stages", stages)
+        self.device = choose_device("cpu" if stages > 1 and device == "auto" else str(device))
         new_learner = choose_engine(engine, self.device)
+        if stages > 1:
+            new_learner = pipeline_of(stages, engine, self.device)
+            out, resume = (None, False) if is_follower() else (out, resume)
         if model is not None:
             require_model(model)
             self.recipe = self.recipe.but(**fine_tuning.settings_of(model, self.recipe, changes))
@@ -111,12 +120,13 @@ class Run:
             refuse_schedulers(self._learner.optimisers, self._rates)
             health.warn(health.before_training(self.recipe, inputs, self.model))
         self.history: list[dict[str, Any]] = []
-        self._mid_epoch = False
+        self._mid_epoch, self._steps = False, 0
         if self._out:
             examples = {name: x.numpy() for name, x in self._train._asdict().items()}
             data_sum = checksum(str(self.data.classes), examples)[:12]
             run: dict[str, Any] = {"seed": self.seed, "engine": engine, "data": data_sum}
             run["starting model"] = model and fine_tuning.weights_checksum(model)
+            run["pipelined"] = stages > 1
             self._identity = self.recipe.settings | run
             self._fingerprints = {self.device.type: self.fingerprint()}
             self._open(self._out, resume)
@@ -208,6 +218,40 @@ class Run:
                 save(self.model, self._out / MODEL)
             error = self.history[-1]["validation_error"]
             health.warn(health.after_training(learner, self.data, error))
+
+    @enough_memory()
+    def step(self, inputs: Any, labels: Any = None) -> dict[str, Any]:
+        """Learn from one batch of a stream, at the recipe's full rates, and return its costs.
+
+        The optimisers keep their state, and nothing else is kept: no history, no checkpoint, and no
+        note of the examples, so test on others. Name any labels that are still to come with
+        `fflib.dataset(..., classes=...)`.
+        """
+        model, learner = self.model, self._learner
+        if isinstance(learner, Leader):
+            raise InputError("a pipeline trains whole epochs; to step, leave out stages")
+        images = model.prepare(inputs).to(self.device)
+        if labels is None and model.classes:
+            raise InputError("this run learns from labels, so give one for each example")
+        known = model.preprocessor.targets(labels, model.classes) if model.classes else None
+        targets = torch.zeros(len(images)).long() if known is None else known
+        if len(targets) != len(images):
+            raise InputError(f"there are {len(images)} examples but {len(targets)} labels")
+        self._steps += 1
+        stream = self.recipe.epochs + self._steps  # No epoch draws the same numbers.
+        with seeded(self.seed, stream, self.device):
+            generator = random_stream(self.seed, stream, self.device)
+            if self.recipe.augment:
+                images = altered("augment", self.recipe.augment, images, generator)
+            model.train()
+            costs = learner.step(images, targets.to(self.device), 1.0, generator)
+            model.eval().temperature = None  # It was fitted to other weights.
+        self._rates = rates_of(learner.optimisers)
+        if self._steps % 100 == 0:
+            flush_denormals(learner.optimisers)
+        if not all(cost.isfinite().all() for cost in costs.values()):
+            raise Diverged(f"training diverged in step {self._steps}; lower the learning rate")
+        return {name: cost.tolist() for name, cost in costs.items()}
 
     def _save_checkpoint(self, path: Path) -> None:
         if len(self.history) == 1 and path.exists():

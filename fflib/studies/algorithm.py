@@ -1,4 +1,4 @@
-"""Section 3.3: the thesis' own experiment, its backpropagation twin, and their ablations."""
+"""Section 3.3: the thesis' own experiment, its backpropagation baseline, and their ablations."""
 
 from dataclasses import replace
 from statistics import mean
@@ -56,25 +56,27 @@ def time_ratio() -> Finding:
     The interval is over the benchmark's turns, in which the two are timed side by side.
     """
     times = record("timings")["contenders"]
-    ours, twin = (times[name]["milliseconds_per_step"] for name in ("autograd", "backprop-float32"))
-    ratios = [a / b for a, b in zip(ours, twin)]
+    ours, baseline = (
+        times[name]["milliseconds_per_step"] for name in ("autograd", "backprop-float32")
+    )
+    ratios = [a / b for a, b in zip(ours, baseline)]
     finding, ends = f"{mean(ratios):.2f} ± {spread(ratios):.2f} times as long", interval(ratios)
     return Finding(beyond(ends, 1), finding, mean(ratios), spread(ratios), 1, ends, "the ratio")
 
 
 def counted_flops() -> Finding:
-    ours, twin = (megaflops(each).classify for each in (THESIS, TWIN))
+    ours, baseline = (megaflops(each).classify for each in (THESIS, TWIN))
     verdict = (
-        "reproduced" if [round(ours, 3), round(twin, 3)] == [7.608, 7.588] else "not reproduced"
+        "reproduced" if [round(ours, 3), round(baseline, 3)] == [7.608, 7.588] else "not reproduced"
     )
-    return Finding(verdict, f"{ours:.3f} against {twin:.3f}, counted", ours)
+    return Finding(verdict, f"{ours:.3f} against {baseline:.3f}, counted", ours)
 
 
 def adam_helps() -> Finding:
     """The thesis says only "may", so one clear gain is enough. The larger gain is reported."""
-    ours, twin = (error_ratio(f"{name}-adam", name) for name in ("thesis", "thesis-backprop"))
-    best = min(ours, twin, key=lambda each: (VERDICTS.index(each.verdict), each.measured))
-    return best._replace(finding=f"FF: {ours.finding}; backpropagation: {twin.finding}")
+    ours, baseline = (error_ratio(f"{name}-adam", name) for name in ("thesis", "thesis-backprop"))
+    best = min(ours, baseline, key=lambda each: (VERDICTS.index(each.verdict), each.measured))
+    return best._replace(finding=f"FF: {ours.finding}; backpropagation: {baseline.finding}")
 
 
 def accuracy() -> Finding:

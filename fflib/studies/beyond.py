@@ -1,4 +1,4 @@
-"""Chapter 4: a ladder of ingredients from the thesis recipe to the best, and their twins."""
+"""Chapter 4: a ladder of ingredients from the thesis recipe to the best, and their baselines."""
 
 from functools import partial
 
@@ -88,7 +88,7 @@ FASHION = add(
 )
 
 
-def twin(recipe: Recipe) -> None:
+def baseline(recipe: Recipe) -> None:
     """Backpropagation with the same ingredients. Its epochs are quicker, so it gets more."""
     gates = recipe.method
     assert isinstance(gates, Gates)
@@ -104,6 +104,6 @@ def twin(recipe: Recipe) -> None:
 
 
 for each in (SPRINT, BEST, AUGMENTED, FASHION):
-    twin(each)
+    baseline(each)
 
 CLAIMS: list[Claim] = []

@@ -1,19 +1,20 @@
-"""Chapter 5: convolutional networks whose layers each learn alone, and their twins."""
+"""Chapter 5: convolutional networks whose layers each learn alone, and their baselines."""
 
 from functools import partial
 
 import torch
 from torch import Tensor
 
+from fflib.core.examples import Dataset
 from fflib.core.muon import Muon
 from fflib.core.objectives import Softmax
 from fflib.core.optimisers import rise_then_fall
 from fflib.core.recipe import Recipe
-from fflib.data.arrays import Dataset
 from fflib.data.augment import jitter, mirror, warp
 from fflib.methods.conv_backprop import ConvBackprop
 from fflib.methods.conv_gates import ConvGates, GatedConvNetwork
 from fflib.methods.conv_pairs import ConvPairs
+from fflib.methods.conv_readouts import ConvReadouts
 from fflib.studies.parts import Claim, add
 
 
@@ -59,9 +60,15 @@ add(
     epochs=8,
     augment=warp,
 )
+add(
+    "conv-readouts",
+    "Five convolutional layers, each with a learned read-out of its regional goodness",
+    FASHION,
+    method=ConvReadouts((32, 64, 128, 128, 192), (3,), (2, 2, 1, 2, 1), first_read=4),
+)
 
 
-def twin(recipe: Recipe, rate: float) -> Recipe:
+def baseline(recipe: Recipe, rate: float) -> Recipe:
     """Backpropagation through the same layers. In bfloat16 an epoch takes about as long."""
     gates = recipe.method
     assert isinstance(gates, ConvGates)
@@ -74,8 +81,8 @@ def twin(recipe: Recipe, rate: float) -> Recipe:
     )
 
 
-twin(CONV, rate=0.002)
-twin(FASHION, rate=0.002)
+baseline(CONV, rate=0.002)
+baseline(FASHION, rate=0.002)
 
 # Section 5.3. One local run shows every depth, but backpropagation needs a run for each.
 DEEP = add(

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from fflib.data.arrays import Dataset
+from fflib.core.examples import Dataset
 from fflib.errors import InputError
 from fflib.experiments.verdicts import Finding, error_ratio, recorded_errors
 from fflib.methods.depth import Depth, DepthNetwork

@@ -6,9 +6,9 @@ from support import by, plainly
 from torch.nn.functional import cross_entropy, one_hot, softplus
 
 import fflib
+from fflib.core.examples import Split
 from fflib.core.labels import class_patterns, loud
 from fflib.core.objectives import Softmax, SoftThreshold, SymBa
-from fflib.data.arrays import Split
 from fflib.engine.cpu import SparseForm
 from fflib.methods.collaboration import collaborative_loss, cumulative_loss
 

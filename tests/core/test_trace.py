@@ -9,8 +9,8 @@ import pytest
 import torch
 
 import fflib
+from fflib.core.examples import Split
 from fflib.core.loop import Learner
-from fflib.data.arrays import Split
 from fflib.engine.cpu import SparseForm
 from fflib.engine.fast import FastLearner
 from fflib.experiments.baseline import PlainAutograd

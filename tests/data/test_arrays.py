@@ -8,8 +8,8 @@ import torchvision
 from torch.utils.data import DataLoader, SubsetRandomSampler, TensorDataset
 
 import fflib
-from fflib.data import fashion
 from fflib.data.augment import flip_and_shift
+from fflib.data.sources import is_to_hand
 
 
 def as_bytes(images):
@@ -103,7 +103,7 @@ def test_photographs_are_not_warped_like_digits(tiny, digits):
 
 @pytest.mark.parametrize("name", ["mnist", "fashion-mnist"])
 def test_the_named_data_sets_reach_the_network_untouched(name):
-    if name != "mnist" and not fashion.on_disk():
+    if not is_to_hand(name):
         pytest.skip("Fashion-MNIST would have to be downloaded")
     run = fflib.Run("thesis", name, widths=[4])
     assert not run.adapted

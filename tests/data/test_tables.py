@@ -194,7 +194,7 @@ BAD = {
     "no column of features": "label\n1\n2\n1\n2\n",
     "no rows below the header": "a,b,label\n",
     "is empty$": "\n\n",
-    'not text of a known kind; save it as "CSV UTF-8"': text().encode("utf-16-le"),
+    "not text of a known kind; save it as UTF-8": text().encode("utf-16-le"),
     "20,000 classes are past": "x,label\n" + "".join(f"{i % 7},{i}x\n" for i in range(20_000)),
     "4,000,001 values is past the limit": "0," * 4_000_001,
 }
@@ -207,7 +207,7 @@ def test_a_fault_is_named(read, cause):
 
 
 def test_a_workbook_a_row_of_totals_and_a_slip_in_the_call_are_named(read):
-    with pytest.raises(fflib.InputError, match=r"book.xlsx, the table cannot be read"):
+    with pytest.raises(fflib.InputError, match=r"book.xlsx, the data is damaged"):
         read(b"PK\3\4", name="book.xlsx")
     totalled = read(text([*ROWS, *ROWS, [80, 9e7, 400, "Total"]]))
     assert "Classes with one example: 'Total'" in str(totalled)

@@ -11,9 +11,10 @@ from fflib.engine.processor import BY_ONEDNN
 from fflib.methods.conv_backprop import ConvBackprop
 from fflib.methods.conv_gates import ConvGates
 from fflib.methods.conv_pairs import LOUDNESS, ConvPairs
+from fflib.methods.conv_readouts import ConvReadouts
 
 LAYOUT = (4, 6, 8), (5, 3), (2, 2, 1)
-RECIPES = ["conv", "conv-pairs", "conv-backprop"]
+RECIPES = ["conv", "conv-pairs", "conv-readouts", "conv-backprop"]
 
 
 def sums_by_patches(layer, x):
@@ -44,6 +45,32 @@ def test_gated_updates_equal_autograd_on_patches(build, batch):
     assert_gradients(list(model.parameters()), loss, step)
 
 
+def test_updates_through_read_outs_equal_autograd_on_patches(build, batch):
+    method, (images, labels) = ConvReadouts(*LAYOUT, grids=(2, 1, 7)), batch
+    model, x, loss = build(method), images[..., None], 0
+    for layer, side in zip(model.layers, (7, 7, 1)):
+        a = sums_by_patches(layer, x).relu()
+        means = a.square().unfold(1, side, side).unfold(2, side, side).mean((4, 5))
+        sizes = (means.movedim(3, 1).flatten(1) + 1e-6).sqrt()
+        standard = (sizes - sizes.mean(dim=0)) / (sizes.var(dim=0, correction=0) + 1e-5).sqrt()
+        logits = standard @ layer.readout.weight.T
+        loss, x = loss + cross_entropy(logits, labels, label_smoothing=0.1), a.detach()
+    step = lambda: method.gradients(model, *batch, torch.Generator())  # noqa: E731
+    assert_gradients(list(model.parameters()), loss, step)
+
+
+def test_collaborative_layers_are_not_taught_one_at_a_time(build, batch):
+    def first_gradient(objective):
+        method = ConvPairs(*LAYOUT, objective=objective, negatives=lambda _, y, g: (y + 3) % 10)
+        method.gradients(model := build(method), *batch, torch.Generator())
+        return model.layers[0].weight.grad
+
+    def shared(*tables):  # On one layer alone, this is SymBa.
+        return fflib.SymBa()(*(each.sum(dim=0).expand_as(each) for each in tables))
+
+    assert not first_gradient(shared).allclose(first_gradient(fflib.SymBa()))
+
+
 def test_paired_updates_equal_autograd_on_patches(build, batch):
     method, (images, labels) = ConvPairs(*LAYOUT, negatives=lambda _, y, g: (y + 3) % 10), batch
     model, x, loss = build(method), images[..., None], 0
@@ -62,10 +89,13 @@ def test_paired_updates_equal_autograd_on_patches(build, batch):
     [
         (ConvGates(*LAYOUT), True),
         (ConvPairs(*LAYOUT, negatives=fflib.uniform_negatives), True),
+        (ConvReadouts(*LAYOUT), True),
         (ConvBackprop(*LAYOUT), False),
     ],
 )
-def test_only_in_the_twin_does_a_later_layer_affect_earlier_updates(method, local, build, batch):
+def test_only_in_backpropagation_does_a_later_layer_affect_earlier_updates(
+    method, local, build, batch
+):
     def gradients(factor):
         model = build(method)
         model.layers[1].weight.data *= factor
@@ -114,6 +144,8 @@ def test_in_bfloat16_the_gradients_point_the_same_way(name, digits):
         model = method.build(digits, torch.Generator().manual_seed(0))
         if name == "conv-backprop":  # A read-out of zeros would send nothing down.
             model.readout.data.normal_(std=0.1, generator=torch.Generator().manual_seed(0))
+        for layer in model.layers if name == "conv-readouts" else ():
+            layer.readout.weight.data.normal_(std=0.1, generator=torch.Generator().manual_seed(0))
         batch = (each[:50] for each in digits.train)
         learner = FastLearner(fflib.Recipe(method), model, form=SparseForm(precision))
         with overriding(learner.in_fewer_bits()):

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import fflib
-from fflib.data import fashion, sources
+from fflib.data import sources
 
 
 @pytest.mark.parametrize("recipe", ["thesis", "masks", "sprint", "mlp", "greedy", "analog"])
@@ -85,8 +85,8 @@ def test_an_objective_for_one_negative_serves_gates(engine, classes, tiny, digit
 @pytest.fixture
 def other_fashion(idx_folder, monkeypatch):
     """A few digits stand in for Fashion-MNIST, so that the error tells which data was used."""
-    monkeypatch.setitem(sources.NAMED, "fashion-mnist", lambda: idx_folder)
-    monkeypatch.setattr(fashion, "on_disk", lambda: idx_folder)
+    monkeypatch.setattr(sources, "fetch", lambda name: idx_folder)
+    monkeypatch.setattr(sources, "on_disk", lambda name: idx_folder)
 
 
 @pytest.mark.parametrize("given", [str, fflib.dataset], ids=["by name", "loaded beforehand"])
@@ -99,7 +99,7 @@ def test_a_model_is_tested_on_the_data_that_it_learned_from(given, other_fashion
 
 
 def test_if_that_has_gone_or_is_unknown_it_says_so(idx_folder, tiny, digits, monkeypatch):
-    monkeypatch.setattr(fashion, "on_disk", lambda: None)
+    monkeypatch.setattr(sources, "on_disk", lambda name: None)
     model, (images, labels) = tiny(data=idx_folder).model, digits.train
     idx_folder.rename(idx_folder.with_name("moved"))
     with pytest.raises(fflib.InputError, match="données, which has moved"):

@@ -1,4 +1,4 @@
-"""Fashion-MNIST. Every download here is from a server on this machine."""
+"""Fashion-MNIST, as one of the downloads. Every download here is from a server on this machine."""
 
 import hashlib
 import os
@@ -14,11 +14,14 @@ import torch
 from torchvision.datasets import FashionMNIST
 
 import fflib
-from fflib.data import fashion
+from fflib.data import downloads
+
+NAME = "fashion-mnist"
+FILES = list(downloads.MD5[NAME])
 
 
 def test_debians_copy_is_split_as_mnist_is():
-    if not fashion.DEBIAN.exists():
+    if not (downloads.DEBIAN / NAME).exists():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("this needs Debian's dataset-fashion-mnist")
     data = fflib.dataset("fashion-mnist")
@@ -27,8 +30,9 @@ def test_debians_copy_is_split_as_mnist_is():
     assert data.test.labels.bincount().tolist() == [1000] * 10
 
 
-def test_the_file_names_are_torchvisions():
-    assert [name for name, _ in FashionMNIST.resources] == fashion.FILES
+def test_the_address_and_the_checksums_are_torchvisions():
+    assert dict(FashionMNIST.resources) == downloads.MD5[NAME]
+    assert downloads.ADDRESSES[NAME] in FashionMNIST.mirrors
 
 
 class Mirror(BaseHTTPRequestHandler):
@@ -42,7 +46,7 @@ class Mirror(BaseHTTPRequestHandler):
         server, name = self.server, self.path[1:]
         server.requests.append(name)
         server.meeting.wait(timeout=60)
-        fault = server.fault if name == fashion.FILES[-1] else None
+        fault = server.fault if name == FILES[-1] else None
         if fault == "refuses":
             return self.send_error(503)
         if fault == "hangs up":
@@ -62,13 +66,13 @@ class Mirror(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(idx_folder, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
-        server.files = {name: (idx_folder / name).read_bytes() for name in fashion.FILES}
+        server.files = {name: (idx_folder / name).read_bytes() for name in FILES}
         server.fault, server.requests = None, []
         server.meeting, server.finished = threading.Barrier(1), threading.Event()
         sums = [(name, hashlib.md5(body).hexdigest()) for name, body in server.files.items()]
-        monkeypatch.setattr(FashionMNIST, "mirrors", [f"http://127.0.0.1:{server.server_port}/"])
-        monkeypatch.setattr(FashionMNIST, "resources", sums)
-        monkeypatch.setattr(fashion, "DEBIAN", tmp_path / "absent")
+        monkeypatch.setitem(downloads.ADDRESSES, NAME, f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setitem(downloads.MD5, NAME, dict(sums))
+        monkeypatch.setattr(downloads, "DEBIAN", tmp_path / "absent")
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "my caché"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
@@ -79,13 +83,13 @@ def server(idx_folder, tmp_path, monkeypatch):
 
 
 def cached():
-    return {path.name: path.read_bytes() for path in fashion.cache().glob("*")}
+    return {path.name: path.read_bytes() for path in downloads.cache(NAME).glob("*")}
 
 
 def test_it_is_downloaded_once_and_quietly(server, digits, capsys):
     for _ in range(2):
         assert torch.equal(fflib.dataset("fashion-mnist").test.images, digits.test.images)
-    assert sorted(server.requests) == sorted(2 * fashion.FILES)  # Once is to follow redirects.
+    assert sorted(server.requests) == sorted(2 * FILES)  # Once is to follow redirects.
     assert capsys.readouterr() == ("", "")
     assert socket.getdefaulttimeout() is None
 
@@ -103,8 +107,8 @@ def test_it_is_downloaded_once_and_quietly(server, digits, capsys):
 def test_a_failed_download_leaves_nothing_and_can_be_tried_again(server, fault, cause, monkeypatch):
     server.fault = fault
     with monkeypatch.context() as hurry:
-        hurry.setattr(fashion, "PATIENCE", 1 if fault == "stalls" else 60)
-        with pytest.raises(fflib.InputError, match=f"{cause}.*give that folder"):
+        hurry.setattr(downloads, "PATIENCE", 1 if fault == "stalls" else 60)
+        with pytest.raises(fflib.InputError, match=f"{cause}.*give the path"):
             fflib.dataset("fashion-mnist")
     assert cached() == {}
     server.fault = None
@@ -113,7 +117,7 @@ def test_a_failed_download_leaves_nothing_and_can_be_tried_again(server, fault, 
 
 
 def test_a_cache_that_lacks_a_file_is_filled_again(server):
-    (fashion.fashion_mnist() / fashion.FILES[1]).unlink()
+    (downloads.fetch(NAME) / FILES[1]).unlink()
     fflib.dataset("fashion-mnist")
     assert cached() == server.files
 
@@ -122,7 +126,7 @@ def test_a_cache_that_lacks_a_file_is_filled_again(server):
 def test_two_downloads_at_once_both_succeed(server, shared_lock, digits, monkeypatch):
     monkeypatch.setattr(sys, "stderr", sys.stderr)  # Put back after the two have swapped it.
     if not shared_lock:
-        monkeypatch.setattr(fashion, "ONE_AT_A_TIME", nullcontext())
+        monkeypatch.setattr(downloads, "ONE_AT_A_TIME", nullcontext())
         server.meeting = threading.Barrier(2)  # Neither gets a file until both have asked.
     with ThreadPoolExecutor(2) as pool:
         for data in pool.map(fflib.dataset, ["fashion-mnist"] * 2):
@@ -132,6 +136,6 @@ def test_two_downloads_at_once_both_succeed(server, shared_lock, digits, monkeyp
 
 
 def test_without_torchvision_the_message_gives_both_remedies(server, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torchvision.datasets", None)
-    with pytest.raises(fflib.InputError, match=r"install torchvision; or .* folder"):
+    monkeypatch.setitem(sys.modules, "torchvision.datasets.utils", None)
+    with pytest.raises(fflib.InputError, match=r"install torchvision; or give the path"):
         fflib.dataset("fashion-mnist")
