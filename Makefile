@@ -9,13 +9,15 @@ or later, and this is %d.%d. Name a newer one, as in: make run PYTHON=python3.12
 export JUPYTER_PATH := $(CURDIR)/.venv/share/jupyter
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test verify book notebooks lint lab slides pdf
+.PHONY: run test verify book notebooks record lint lab slides pdf
 
 run: $(INSTALLED)
 	@$(BIN)/python book/tasks.py run $(filter-out PYTHON=%,$(MAKEOVERRIDES))
 
+# Processes of one thread each finish sooner than one process with them all.
 test: book
-	$(BIN)/python -m pytest --nbval --nbval-kernel-name python3 tests notebooks
+	OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 $(BIN)/python -m pytest -n logical --maxprocesses 4 \
+		--dist loadscope --nbval --nbval-kernel-name python3 tests notebooks
 
 verify: $(INSTALLED)
 	@$(BIN)/python book/tasks.py verify $(if $(DEVICE),DEVICE=$(DEVICE))
@@ -26,8 +28,8 @@ book lab slides: $(INSTALLED)
 pdf: book
 	@$(BIN)/python book/tasks.py pdf
 
-notebooks: $(INSTALLED)
-	@$(BIN)/python book/tasks.py notebooks $(ONLY)
+notebooks record: $(INSTALLED)
+	@$(BIN)/python book/tasks.py $@ $(ONLY)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

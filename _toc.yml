@@ -41,6 +41,13 @@ parts:
       - file: notebooks/5_2_goodness
       - file: notebooks/5_3_depth
       - file: notebooks/5_4_the_field
+  - caption: 6. What it is for
+    chapters:
+      - file: notebooks/6_1_pipeline
+      - file: notebooks/6_2_text
+      - file: notebooks/6_3_black_box
+      - file: notebooks/6_4_stream
+      - file: notebooks/promises
   - caption: The results
     chapters:
       - file: notebooks/scoreboard
@@ -63,6 +70,7 @@ parts:
       - file: book/manual/command_line
       - file: book/manual/pictures
       - file: book/manual/engine
+      - file: book/manual/pipeline
       - file: book/manual/files
       - file: book/manual/checks
       - file: book/manual/chapters

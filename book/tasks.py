@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-from tools import BUILD, ROOT, lab, launch, pack, printing, slides
+import torch
+from tools import BUILD, ROOT, lab, launch, pack, printing, recording, slides
 from tools.execution import execute
 
 import fflib
@@ -83,6 +84,15 @@ def notebooks(only: list[str]) -> None:
                 lab.write_page(ROOT, path.stem)
 
 
+def record(only: list[str]) -> None:
+    """Complete the records of the pages that have an experiment of their own."""
+    torch.set_flush_denormal(True)  # Processors are very slow on such numbers.
+    for page in sorted(ROOT.glob("notebooks/*.ipynb")):
+        chosen = not only or any(part in page.name for part in only)
+        if chosen and recording.statements(page, "experiment"):
+            recording.record(page)
+
+
 def keep(name: str, content: bytes) -> None:
     write_atomically(BUILD / name, content)
     print(f"It is at {(BUILD / name).as_uri()}")
@@ -100,6 +110,7 @@ TASKS = {
     "verify": verify,
     "book": lambda _: build(ROOT),
     "notebooks": notebooks,
+    "record": record,
     "lab": labs,
     "slides": lambda _: print(f"The slides are at {slides.write(ROOT, BUILD).as_uri()}"),
     "pdf": lambda _: keep("forward-forward-book.pdf", printing.pdf()),

@@ -9,7 +9,10 @@
 
   // A centred equation leaves room for its number on both sides, which a phone cannot spare.
   document.addEventListener("readystatechange", () => {
-    if (window.MathJax && innerWidth <= 540) MathJax.chtml = { displayAlign: "left" };
+    if (!window.MathJax) return;
+    if (innerWidth <= 540) MathJax.chtml = { displayAlign: "left" };
+    // Or the Tab key would stop at every formula.
+    MathJax.options = { ...MathJax.options, menuOptions: { settings: { inTabOrder: false } } };
   }, { once: true }); // MathJax's script is deferred, so it has not read its settings yet.
 
   function labelCells(table) {
@@ -32,6 +35,7 @@
   }
 
   addEventListener("load", async () => {
+    if (!document.querySelector("article")) return; // The search page has none.
     await window.MathJax?.startup.promise;
     all("table.table").forEach(labelCells);
     fit();

@@ -2,11 +2,13 @@
 // tools/search.py writes PASSAGES. Stemmer and stopwords are Sphinx's, from language_data.js.
 addEventListener("DOMContentLoaded", () => {
   const WORD = /\d+(?:[.,]\d+)+|[\p{L}\p{N}]+/gu; // 1.67 and 10,000 are words.
+  const CHAPTER = /^notebooks\/[\dA]_/; // These teach a term, where other pages only use it.
   const BEFORE = 70, EXCERPT = 240; // characters
   // The query and the text are both respelt, so a rule does no harm where it overreaches.
   const AMERICAN = [
     [/([iy])s(?=[aei])/g, "$1z"], [/(?<=...)our/, "or"], [/(?<=..[tb])re(?=s?$)/, "er"], [/centr(?=ed|ing)/, "center"],
     [/ogue/, "og"], [/^grey/, "gray"], [/^artefact/, "artifact"], [/^licence/, "license"],
+    [/^backprop$/, "backpropagation"], // the field's own short form
   ];
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
@@ -39,7 +41,7 @@ addEventListener("DOMContentLoaded", () => {
   function score(passage, headings, terms, phrase) {
     const text = words(passage.text), found = terms.map((term) => closest(text, term));
     if (!found.some(Boolean) || terms.some((term, i) => !found[i] && !closest(headings, term))) return 0;
-    const stressed = passage.kind === "heading" ? [text] : passage.bold.map(words);
+    const stressed = passage.kind === "heading" ? [words(passage.text.replace(/^[\d.]+ /, ""))] : passage.bold.map(words);
     const exact = (name) => terms.every((term) => closest(name, term)) * (1 + terms.every((term) => closest(name, term) === 2));
     const defines = Math.max(0, ...stressed.map((name) => exact(name) * (1 + terms.length / (name.length || 1))));
     const likenesses = found.reduce((total, each) => total + each) / terms.length;
@@ -50,13 +52,14 @@ addEventListener("DOMContentLoaded", () => {
   function search(query) {
     const terms = termsOf(query), phrase = words(query), results = [];
     for (const [page, passages] of Object.entries(PASSAGES)) {
+      const weight = CHAPTER.test(page) ? 2 : 1;
       let best;
       passages.forEach((passage, i) => {
         if (passage.kind === "heading" || !best) {
           const title = i ? `${passages[0].text} › ${passage.text}` : passage.text;
           results.push((best = { page, title, headings: words(title), score: 0 }));
         }
-        const points = score(passage, best.headings, terms, phrase);
+        const points = weight * (i ? 1 : 1.2) * score(passage, best.headings, terms, phrase); // The first is the title.
         if (points <= best.score) return;
         const shown = passage.kind === "heading" ? passages.slice(i).find((x) => x.kind === "prose") : passage;
         Object.assign(best, { score: points, id: passage.id, shown: shown ?? passage });
@@ -85,8 +88,16 @@ addEventListener("DOMContentLoaded", () => {
     }
   }
 
-  function showResults(place, query) {
-    document.querySelectorAll("input[name=q]").forEach((box) => (box.value = query));
+  // A word such as "minibatch" takes the hyphen that the book gives it.
+  function hyphenated(query) {
+    const text = Object.values(PASSAGES).flat().filter((x) => x.kind !== "code").map((x) => x.text).join(" ");
+    const compounds = new Map(text.match(/\p{L}+-\p{L}+/gu).map((x) => [forms(x.replace("-", "")).stem, x]));
+    return query.replace(WORD, (word) => compounds.get(forms(word).stem) ?? word);
+  }
+
+  function showResults(place, typed) {
+    document.querySelectorAll("input[name=q]").forEach((box) => (box.value = typed));
+    const query = search(hyphenated(typed)).length > search(typed).length ? hyphenated(typed) : typed;
     const results = search(query), list = make("ol");
     for (const { page, id, title, shown } of results) {
       list.appendChild(make("li")).append(

@@ -1,15 +1,22 @@
 """The copies of each lab, all made from the solved one in `book/instructor/labs`.
 
 A solved lab needs no nbgrader toolbar. A cell with `BEGIN SOLUTION` is the student's to fill in,
-the tag `marks-N` makes a cell count, and the tag `teacher` keeps it for markers.
+and the tag `teacher` keeps a cell for markers. The tag `marks-N` makes a check count, or a question
+that is marked by hand. A student's cells get no nbgrader metadata, which a copy would spoil.
 """
 
+import re
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
-from nbgrader.preprocessors import ClearOutput, ClearSolutions, ComputeChecksums, LockCells
-from nbgrader.utils import compute_checksum, is_solution
+from nbgrader.preprocessors import (
+    ClearHiddenTests,
+    ClearOutput,
+    ClearSolutions,
+    ComputeChecksums,
+    LockCells,
+)
 
 import fflib
 from tools import launch
@@ -20,6 +27,7 @@ READING = {
     "lab_2": "[section 3.0](3_0_baselines.ipynb)",
 }
 NAMES = list(READING)
+UNANSWERED = re.compile(r"(?s)(def [^\n]*\s*)?(# YOUR CODE HERE\s*raise \w+\(\)|YOUR ANSWER HERE)")
 PROMPTS = {"code_prompt_show": "Show the check", "code_prompt_hide": "Hide the check"}
 
 
@@ -39,18 +47,25 @@ def source(root: Path, name: str) -> NotebookNode:
     notebook.cells = [cell for cell in notebook.cells if "teacher" not in tags(cell)]
     for cell in notebook.cells:
         marks = [int(tag.removeprefix("marks-")) for tag in tags(cell) if tag.startswith("marks-")]
-        to_fill = "BEGIN SOLUTION" in cell.source
-        if to_fill or (cell.cell_type == "code" and launch.TAG not in tags(cell)):
-            role = {"solution": to_fill, "locked": not to_fill, "grade": bool(marks), "task": False}
-            points = {"points": marks[0]} if marks else {}
-            cell.metadata["nbgrader"] = {"schema_version": 3, "grade_id": cell.id} | role | points
+        is_code = cell.cell_type == "code"
+        if "BEGIN SOLUTION" in cell.source:
+            cell.metadata["deletable"] = False
+        elif marks or (is_code and launch.TAG not in tags(cell)):
+            role = {"solution": False, "locked": True, "grade": is_code and bool(marks)}
+            role |= {"task": not is_code} | ({"points": marks[0]} if marks else {})
+            cell.metadata["nbgrader"] = {"schema_version": 3, "grade_id": cell.id} | role
     return ClearOutput().preprocess(notebook, {})[0]
 
 
 def blank(root: Path, name: str = "lab_1") -> NotebookNode:
     """The student's copy, as `nbgrader generate_assignment` makes it, but with no gradebook."""
     notebook = source(root, name)
-    for step in (LockCells(), ClearSolutions(), ComputeChecksums()):
+    for step in (
+        LockCells(),
+        ClearSolutions(enforce_metadata=False),
+        ClearHiddenTests(),
+        ComputeChecksums(),
+    ):
         notebook, _ = step.preprocess(notebook, {})
     return notebook
 
@@ -74,8 +89,9 @@ def page(root: Path, name: str) -> NotebookNode:
 
 def write_page(root: Path, name: str) -> None:
     path = root / f"notebooks/{name}.ipynb"
-    blanks = filter(is_solution, nbformat.read(path, 4).cells if path.exists() else [])
-    if any(compute_checksum(cell) != cell.metadata.nbgrader.checksum for cell in blanks):
+    to_fill = {cell.id for cell in solved(root, name).cells if "BEGIN SOLUTION" in cell.source}
+    stored = nbformat.read(path, 4).cells if path.exists() else []
+    if any(cell.id in to_fill and not UNANSWERED.fullmatch(cell.source) for cell in stored):
         raise fflib.InputError(f"{path} holds someone's answers; move it, and try again")
     nbformat.write(page(root, name), path)
 

@@ -49,7 +49,8 @@ def functions(root: Path) -> dict[str, Any]:
 
     def table(page: str, words: str) -> str:
         """The table that has these words."""
-        return markdown(only(page, words, "text/markdown", markdown))
+        lines = markdown(only(page, words, "text/markdown", markdown)).splitlines()
+        return "\n".join(line for line in lines if line.startswith("|"))  # It may be folded.
 
     def verdicts(*ids: str) -> str:
         row = "| {claim} | {finding} | {verdict} |".format_map

@@ -26,7 +26,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from tools import demos, quoting
 
-DECKS = ["week-1", "week-2", "week-3", "week-4", "lecture"]  # A deck borrows from earlier ones.
+DECKS = [*(f"week-{n}" for n in range(1, 6)), "lecture"]  # A deck borrows from earlier ones.
 PAGES = {deck: f"{deck}.html" for deck in DECKS} | {"lecture": "slides.html"}
 
 

@@ -9,6 +9,12 @@ ADD = "totals[:, label] += a.square().sum(dim=1)"
 WELCH = "(v1 + v2) ** 2 / (v1**2 / (n1 - 1) + v2**2 / (n2 - 1))"
 POOLED = "(((n1 - 1) * n1 * v1 + (n2 - 1) * n2 * v2) / (n1 + n2 - 2) * (1 / n1 + 1 / n2)) ** 0.5"
 SLIPS = [
+    ("overlay", "torch.eye(10)", "torch.eye(10).double()", "cannot use torch.float64"),
+    ("belief", "a.square()", "a.double().square()", "cannot use torch.float64"),
+    ("overlay", CODE, "fflib.overlay(images, torch.eye(10)[labels])", "no overlay from fflib"),
+    ("normalise", f"x / {RMS}", "fflib.normalise(x)", "no normalise from fflib"),
+    ("soft_loss", "return", "return fflib.threshold_loss(positive, negative, width) #", "fflib"),
+    ("interval", "gap - half, gap + half", "fflib.runs.intervals.interval(changed)", "fflib"),
     ("overlay", "images[:, 10:]", "images", "replace ten pixels"),
     ("overlay", "images[:, 10:]", "images[:, :-10]", "Only ten pixels"),
     ("overlay", "torch.eye(10)[labels]", "torch.eye(10)[labels] + images[:, :10]", "do not add"),
@@ -147,7 +153,7 @@ RIGHT = [
     ("normalise", "return torch.stack([r / ((r @ r / len(r)) ** 0.5 + 1e-8) for r in x])"),
     ("forward", "return [normalise(x), torch.addmm(b, normalise(x), W).clamp(min=0)]"),
     ("belief", "return 1 / (1 + torch.exp((a.size(1) - (a * a).sum(-1)) / temperature))"),
-    ("belief", "return ((a.double() ** 2 - 1).sum(1) / 20).sigmoid()"),
+    ("belief", "return ((a.double() ** 2 - 1).sum(1) / 20).sigmoid().float()"),
     (
         "gradients",
         "d = (a.T * (belief(a) - t)).T / 10\n"
@@ -166,7 +172,6 @@ RIGHT = [
         "best = [max(range(10), key=lambda k: G(overlay(x[None], k))) for x in images]\n"
         "return torch.tensor(best)",
     ),
-    ("soft_loss", "return fflib.threshold_loss(positive / 20, negative / 20, width / 20)"),
     (
         "soft_loss",
         "softplus = torch.nn.functional.softplus\n"
@@ -195,11 +200,6 @@ RIGHT = [
         "interval",
         "from scipy.stats import ttest_ind\n"
         "return ttest_ind(baseline, changed, equal_var=False).confidence_interval()",
-    ),
-    (
-        "interval",
-        "from fflib.runs.intervals import gap_interval\n"
-        "return torch.tensor(gap_interval(changed, baseline))",
     ),
     ("verdict", "return ['inconclusive', 'reproduced', 'not reproduced'][(low > 0) - (high < 0)]"),
 ]

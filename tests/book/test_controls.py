@@ -76,3 +76,12 @@ def test_every_control_shows_its_focus(page):
         controls[focus[0]] = focus[1]
     assert len(controls) > 50
     assert [control for control, ringed in controls.items() if not ringed] == []
+    assert not any(control.startswith("<mjx") for control in controls)
+
+
+@pytest.mark.parametrize("page", ["laptop"], indirect=True)
+def test_the_sidebar_shows_the_present_page(page, built):
+    page.goto((built / "notebooks/5_1_convolutions.html").as_uri())
+    page.locator(".right-next").click()
+    page.wait_for_url("**/5_2_*")
+    expect(page.locator(".bd-sidebar-primary a.current")).to_be_in_viewport()

@@ -1,5 +1,6 @@
 """The labs: their checks, their blank pages, and the pack as nbgrader's own commands use it."""
 
+import csv
 import re
 import runpy
 import shutil
@@ -7,14 +8,13 @@ import warnings
 import zipfile
 from copy import deepcopy
 from textwrap import indent
+from types import FunctionType
 
 import nbformat
 import pytest
 import torch
 from nbgrader.api import Gradebook
-from nbgrader.preprocessors import CheckCellMetadata
 from nbgrader.utils import is_grade
-from nbgrader.validator import Validator
 from tools import ROOT, lab, pack
 
 import fflib
@@ -63,7 +63,7 @@ def check(mnist):
         blanks = [cells[other] for lab_name, other in STEPS.values() if lab_name == name]
         exec("\n".join([*blanks, answer]), variables[name])
         before, chance = dict(variables[name]), torch.get_rng_state()
-        exec(cells[f"check-{id}"], variables[name])
+        exec(sources(SOLVED[name])[f"check-{id}"], variables[name])  # as it is when it is marked
         changed = {k for k, v in variables[name].items() if before.get(k) is not v}
         assert changed <= {"__warningregistry__"} and torch.equal(chance, torch.get_rng_state())
 
@@ -105,12 +105,26 @@ def test_a_check_passes_a_right_answer_written_differently(check, step, body):
 
 
 @each_lab
+def test_a_students_file_computes_no_answer(name):
+    """Whatever a blank lab defines, nothing that it holds may pass a step's check."""
+    variables, cells = {}, sources(BLANK[name])
+    assert "HIDDEN" not in "".join(cells.values()) and "rms_norm" not in "".join(cells.values())
+    exec(cells["setup"] + "\n" + cells["machinery"], variables)
+    held = [x for each in variables.values() if isinstance(each, dict) for x in each.values()]
+    own = [each for each in [*variables.values(), *held] if isinstance(each, FunctionType)]
+    found = {each.__name__ for each in own if each.__globals__ is variables}
+    assert found <= {"check", "call", "compare", "as_pair", "toy_experiment"}
+    checks = "\n".join(source for id, source in cells.items() if id.startswith("check-"))
+    assert set(re.findall(r"def (\w+)", checks)) <= {"_", "is_error_on"}
+
+
+@each_lab
 def test_the_text_states_the_marks_that_nbgrader_gives(name):
     cells = BLANK[name].cells
     text = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    graded = [x for cell in cells if (x := cell.metadata.get("nbgrader", {})).get("grade")]
+    graded = [x for cell in cells if (x := cell.metadata.get("nbgrader", {})).get("points")]
     assert [x["points"] for x in graded] == list(map(int, re.findall(r"\((\d+) marks?\)", text)))
-    checks, by_hand = (sum(x["points"] for x in graded if x["solution"] == s) for s in (0, 1))
+    checks, by_hand = (sum(x["points"] for x in graded if x["task"] == s) for s in (0, 1))
     assert (
         f"{checks + by_hand} marks. The checks give {checks}, and a marker gives {by_hand}" in text
     )
@@ -212,21 +226,50 @@ def half_done(name):
         "lab_2": (["choose", "verdict"], ("interval", "0.975", "0.95")),
     }[name]
     answers = {step: solution(step) for step in right}
-    return filled_in(
-        name, answers | {wrong: solution(wrong).replace(old, new), f"check-{wrong}": ""}
-    )
+    answers |= {wrong: solution(wrong).replace(old, new), f"check-{wrong}": ""}
+    notebook = filled_in(name, answers)
+    # One check has been deleted, another pasted, and a third has lost its metadata.
+    lost, pasted, bare = (f"check-{step}" for step in [*right, wrong][:3])
+    cells = {cell.id: cell for cell in notebook.cells}
+    cells[bare].metadata = {}
+    notebook.cells = [cell for id, cell in cells.items() if id != lost] + [copy_of(cells[pasted])]
+    return notebook
+
+
+def copy_of(cell, **changes):
+    """As JupyterLab makes it: with the same metadata, under a new id."""
+    return nbformat.from_dict(deepcopy(cell) | {"id": f"{cell.id}-copy"} | changes)
+
+
+def untidy(name, answers):
+    """Every answer's cell has been duplicated."""
+    notebook = filled_in(name, answers)
+    to_fill = {id for id, source in sources(SOLVED[name]).items() if "BEGIN SOLUTION" in source}
+    pairs = [[copy_of(x, source=""), x] if x.id in to_fill else [x] for x in notebook.cells]
+    notebook.cells = [cell for pair in pairs for cell in pair]
+    return notebook
+
+
+def solutions(name):
+    cells = sources(SOLVED[name]).items()
+    return {id: source for id, source in cells if "BEGIN SOLUTION" in source}
+
+
+def hand_in(course, student, name, notebook):
+    (folder := course / "submitted" / student / name).mkdir(parents=True, exist_ok=True)
+    nbformat.write(notebook, folder / f"{name}.ipynb")
 
 
 @pytest.fixture(scope="module")
 def marked(course):
     for name in lab.NAMES:
-        complete = filled_in(name, sources(SOLVED[name]))
+        complete = untidy(name, solutions(name))
         complete.cells += [cell for cell in SOLVED[name].cells if "teacher" in lab.tags(cell)]
-        handed_in = {"blank": BLANK[name], "half": half_done(name), "complete": complete}
-        for student, notebook in handed_in.items():
-            (folder := course / "submitted" / student / name).mkdir(parents=True)
-            nbformat.write(notebook, folder / f"{name}.ipynb")
-    pack.nbgrader(course, "autograde", "lab_*")
+        hand_in(course, "half", name, half_done(name))
+        hand_in(course, "complete", name, complete)
+    hand_in(course, "another-file", "lab_1", nbformat.v4.new_notebook())
+    with pytest.raises(SystemExit, match="'lab_1' for student 'another-file'"):
+        pack.nbgrader(course, "autograde", "lab_*")
     with Gradebook(f"sqlite:///{course / 'gradebook.db'}", "forward-forward") as gradebook:
         yield gradebook
 
@@ -234,11 +277,9 @@ def marked(course):
 @pytest.mark.parametrize(
     ("name", "student", "marks", "left_to_mark"),
     [
-        ("lab_1", "blank", 0, 0),
-        ("lab_1", "half", 2 + 4 + 3, 0),
+        ("lab_1", "half", 2 + 4 + 3, 7),
         ("lab_1", "complete", 18, 7),
-        ("lab_2", "blank", 0, 0),
-        ("lab_2", "half", 3 + 2, 0),
+        ("lab_2", "half", 3 + 2, 11),
         ("lab_2", "complete", 14, 11),
     ],
 )
@@ -252,15 +293,38 @@ def test_autograde_gives_the_marks_that_are_deserved(marked, name, student, mark
 def test_every_cell_of_the_markers_copy_runs(course, marked, name):
     cells = nbformat.read(course / f"autograded/complete/{name}/{name}.ipynb", 4).cells
     ran = {cell.id: cell.outputs for cell in cells if cell.get("execution_count")}
-    assert set(ran) == {cell.id for cell in SOLVED[name].cells if cell.cell_type == "code"}
+    assert set(ran) >= {cell.id for cell in SOLVED[name].cells if cell.cell_type == "code"}
     outputs = [output for each in ran.values() for output in each]
     assert [x for x in outputs if x.output_type == "error" or x.get("name") == "stderr"] == []
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
 
 
-@each_lab
-def test_validate_passes_only_the_complete_lab(course, marked, name):
-    """JupyterLab's button, on the outputs that `autograde` has just made, to save a second run."""
-    validate = Validator(preprocessors=[CheckCellMetadata]).validate
-    complete, half = (course / f"autograded/{x}/{name}/{name}.ipynb" for x in ("complete", "half"))
-    assert validate(str(complete)) == {} and validate(str(half))["failed"]
+def test_repeating_the_commands_gives_current_marks(course, marked):
+    def exported():
+        pack.nbgrader(course, "generate_feedback", "lab_2", "--student", "half")
+        pack.nbgrader(course, "export")
+        rows = csv.DictReader((course / "grades.csv").read_text("utf-8").splitlines())
+        [score] = [
+            x["score"] for x in rows if (x["assignment"], x["student_id"]) == ("lab_2", "half")
+        ]
+        assert f"Score: {score} / 25" in (course / "feedback/half/lab_2/lab_2.html").read_text(
+            "utf-8"
+        )
+        return float(score)
+
+    assert exported() == 3 + 2
+    marked.find_grade("question", "lab_2", "lab_2", "half").manual_score = 6
+    marked.db.commit()
+    hand_in(course, "half", "lab_2", filled_in("lab_2", {"verdict": solution("verdict")}))
+    pack.nbgrader(course, "autograde", "lab_2", "--student", "half")
+    assert exported() == 2 + 6
+
+
+def test_validate_passes_an_untidy_lab_and_fails_a_plot_that_stops(tmp_path):
+    broken = solutions("lab_1") | {"plots": "errors.plot()"}
+    for file, answers in {"right.ipynb": solutions("lab_1"), "broken.ipynb": broken}.items():
+        nbformat.write(untidy("lab_1", answers), tmp_path / file)
+    right, stopped = pack.nbgrader(tmp_path, "validate", "right.ipynb", "broken.ipynb").split(
+        "\n", 1
+    )
+    assert "Success" in right and "FAILED ON 1 CELL" in stopped and "AttributeError" in stopped

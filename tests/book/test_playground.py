@@ -1,5 +1,7 @@
 """The playground against fflib, against its own words, and in a reader's hands."""
 
+import time
+
 import pytest
 import torch
 from playwright.sync_api import expect
@@ -182,7 +184,13 @@ def test_a_step_shows_fflibs_numbers(page, anchor):
         label: [float(x.replace("−", "-")) for x in numbers]
         for label, *numbers in (row.split("\t") for row in rows)
     }
-    i, j = (int(word) - 1 for word in rows[6].split() if word.isdigit())
+    page.locator("#play table").first.locator("tr").last.scroll_into_view_if_needed()
+    expect(page.locator("#play .plane canvas").first).to_be_in_viewport(ratio=0.95)
+    i, j = (
+        int(word) - 1
+        for word in next(row for row in rows if row.startswith("3.")).split()
+        if word.isdigit()
+    )
 
     go(page, anchor)
     layers, update = twin(page)
@@ -201,6 +209,10 @@ def test_a_step_shows_fflibs_numbers(page, anchor):
     }
     for label, values in wanted.items():
         assert shown[label] == pytest.approx(values.flatten().tolist(), rel=1e-4), label
+    if anchor == "two-passes":
+        p = (goodness[::64] - 32).sigmoid().tolist()
+        assert shown["p = σ(G − θ)"] == pytest.approx(p, rel=1e-2)
+        assert shown["slope in G: p − 1, p"] == pytest.approx([p[0] - 1, p[1]], rel=1e-2)
     assert sum(shown["its batch mean"]) == pytest.approx(weight.grad[i, j].item(), abs=1e-3)
 
 
@@ -299,8 +311,10 @@ def test_a_painting_and_its_setting_travel_in_the_address(page):
 
 def test_painting_stops_at_the_limit_that_an_address_can_hold(page):
     go(page, "data=painted&plus=" + "000" * 299)
+    planes = "document.querySelector('#play .layers').getBoundingClientRect().top + scrollY"
+    top = page.evaluate(planes)
     drag(page, "Positive", (0, 0), (0.5, 0))
-    assert counts(page) == [300, 0]
+    assert counts(page) == [300, 0] and page.evaluate(planes) == top
     assert "room for 300 points" in page.locator("#play .message").inner_text()
 
 
@@ -382,12 +396,52 @@ def test_on_a_phone_an_anchor_shows_the_planes_and_a_finger_paints(visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     control(page, "clear").tap()
-    path, screen = [on_plane(page, 0, y / 5) for y in range(4)], page.context.new_cdp_session(page)
-    for n, (x, y) in enumerate(path):
-        event = {"type": "touchMove" if n else "touchStart", "touchPoints": [{"x": x, "y": y}]}
-        screen.send("Input.dispatchTouchEvent", event)
-    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert "choose Negative" in page.locator("#play .task").inner_text()
+    swipe(page, on_plane(page, 0, 0), on_plane(page, 0, 0.6), rest=0.3)
     page.wait_for_function("Playground.training.points[0].length >= 12")
+    control(page, "undo").tap()
+    assert counts(page) == [0, 0]
+    control(page, "undo").tap()
+    assert counts(page) == [200, 200]
+
+
+def swipe(page, start, end, rest=0.0):
+    """A finger's path. Its events carry their own times, so that a busy machine changes nothing."""
+    screen, now = page.context.new_cdp_session(page), time.time()
+    for n in range(7):
+        x, y = (a + (b - a) * min(n, 5) / 5 for a, b in zip(start, end))
+        kind = "touchEnd" if n == 6 else "touchMove" if n else "touchStart"
+        event = {"type": kind, "touchPoints": [{"x": x, "y": y}] * (n < 6)}
+        screen.send(
+            "Input.dispatchTouchEvent", event | {"timestamp": now + n / 60 + rest * (n > 0)}
+        )
+
+
+def test_on_a_phone_scrolling_from_a_slider_or_a_plane_changes_nothing(visit):
+    page = visit("#your-own-points", **PHONE)
+    setting = state(page, "setting")
+    for target in (page.locator("#play .plane canvas").first, control(page, "threshold")):
+        target.evaluate("x => x.scrollIntoView({block: 'center', behavior: 'instant'})")
+        box, top = target.bounding_box(), page.evaluate("scrollY")
+        x, y = box["x"] + 0.9 * box["width"], box["y"] + box["height"] / 2
+        swipe(page, (x, y), (x, y - 150), rest=0)
+        page.wait_for_function(f"scrollY > {top} + 50")
+        page.wait_for_timeout(600)
+        assert counts(page) == [0, 0] and state(page, "setting") == setting
+    assert target.input_value() == "4"
+    expect(page.locator("#pst-back-to-top")).to_be_hidden()
+    target.tap(position={"x": box["width"] - 5, "y": 10})
+    page.wait_for_function("Playground.training.setting.threshold == 4")
+
+
+def test_on_a_small_laptop_it_opens_with_the_planes_in_view(visit):
+    page = visit(viewport={"width": 1366, "height": 650})
+    expect(page.locator("#play .plane canvas").last).to_be_in_viewport(ratio=0.95)
+    drag(page, "Positive", (-0.8, 0.8), (0.8, 0.8))
+    painted, weights = counts(page), (train(page, 5), page.evaluate(WEIGHTS))[1]
+    page.locator("nav.page-toc a[href='#symba']").click()  # The Contents only scroll.
+    expect(page.locator("#symba h3")).to_be_in_viewport()
+    assert (counts(page), page.evaluate(WEIGHTS)) == (painted, weights)
 
 
 def test_the_picture_is_the_goodness_in_both_themes(page):

@@ -401,6 +401,59 @@ def test_22_mortal_weights(problem):
     problem.says(a, cosine_similarity(*a, dim=0), factors)
 
 
+def test_23_memory(problem):
+    depth, kept, read = (problem.given(x) for x in ("A network has", "layer keeps", "takes"))
+    groups = problem.given("for groups of"), problem.given("and for groups of")
+    problem.says(depth * kept, kept, [depth / n * read + n * kept for n in groups], depth * kept)
+
+
+def test_24_pipeline(problem):
+    stages, parts = (int(problem.given(x)) for x in ("cut into", "uses"))
+    turn, ours, delay = (
+        problem.given(x) for x in ("a stage takes", "Forward stage takes", "delay of")
+    )
+
+    def step(delay):
+        """Simulate it: each micro-batch goes up, and then each comes down."""
+        free = [0.0] * stages
+        for route in (range(stages), range(stages)[::-1]):
+            for _ in range(parts):
+                arrival = 0.0
+                for stage in route:
+                    free[stage] = max(free[stage], arrival) + turn / 2
+                    arrival = free[stage] + delay
+        return free[0]
+
+    even = optimize.brentq(lambda d: step(d) - ours, 0, 100)
+    near = step(0) / turn, step(0), 1 - parts * turn / step(0)
+    problem.says(*near, step(1) - step(0), even, step(delay), step(delay) / ours)
+
+
+def test_25_perturbation(problem):
+    slopes, size = problem.given("with the slopes", 2), problem.given("each sum by")
+    moves = size * tensor(list(product([1, -1], repeat=2)))
+    estimates = (moves @ slopes - (-moves) @ slopes)[:, None] * moves / (2 * size**2)
+    spread = (estimates - slopes).square().sum(dim=1).mean().sqrt()
+    problem.says(estimates[:2], estimates.mean(dim=0), spread)
+
+
+def test_26_one_step(problem):
+    W = torch.stack([problem.given("weights are", 2), problem.given("first unit and", 2)])
+    h, other = problem.given("normalised input", 2), problem.given("goodness of the input", 2)
+
+    def after(size):
+        return W + size / 2 * torch.outer(W @ h, h)
+
+    wanted = problem.given("goodness of")
+    new = after(optimize.brentq(lambda x: (after(x) @ h).square().sum().item() - wanted, 0, 9))
+    old_sums, new_sums = W @ other, new @ other
+    assert new[1, 1].item() == pytest.approx(2)
+    goodness = (W @ h).square().sum()
+    problem.says(
+        goodness, new.flatten()[:3], old_sums, old_sums @ old_sums, new_sums, new_sums @ new_sums
+    )
+
+
 def test_every_problem_is_checked_and_a_wrong_number_is_caught():
     numbers = [int(name[5:7]) for name in globals() if re.match(r"test_\d\d_", name)]
     assert numbers == list(range(1, len(PROBLEMS) + 1))
@@ -420,5 +473,6 @@ def test_the_marks_add_up():
         assert by_part(question) == by_part(answer), question
         assert f" {sum(by_part(question))} marks." in question
     totals = [sum(by_part(question)) for question, _ in PROBLEMS]
-    papers = [totals[:5], totals[5:10], totals[10:15], *([*totals[15:18], n] for n in totals[18:])]
+    papers = [totals[:5], totals[5:10], totals[10:15], totals[22:]]
+    papers += [[*totals[15:18], n] for n in totals[18:22]]
     assert set(map(sum, papers)) == {int(re.search(r"week carries (\d+) marks", SHEET)[1])}

@@ -9,8 +9,11 @@ from playwright.sync_api import expect
 
 @pytest.fixture
 def page(browser):
+    errors = []
     with browser.new_page(viewport={"width": 1366, "height": 657}, offline=True) as page:
+        page.on("pageerror", lambda error: errors.append(error.message))
         yield page
+    assert errors == []
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +64,19 @@ def test_a_heading_finds_its_own_section_first(page, built, index):
     plain = [x for x in headings if re.fullmatch(r"[A-Za-z ]+", x["text"])]
     longest = max(plain, key=lambda heading: len(heading["text"]))
     assert addresses(search(page, built, longest["text"]))[0].endswith(f"#{longest['id']}")
+
+
+@pytest.mark.parametrize(
+    ("query", "chapter"),
+    [
+        ("normalization", "2_[02]"),
+        ("backprop", "1_4"),
+        ("feedforward", "1_2"),
+        ("minibatch", "1_3"),
+    ],
+)
+def test_the_section_that_teaches_a_term_comes_first(page, built, query, chapter):
+    assert re.search(f"notebooks/{chapter}_", addresses(search(page, built, query))[0])
 
 
 def test_a_passage_in_folded_code_is_unfolded(page, built):

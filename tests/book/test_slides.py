@@ -1,4 +1,4 @@
-"""The five decks: what they teach and in what order, and how Chromium presents them offline."""
+"""The decks: what they teach and in what order, and how Chromium presents them offline."""
 
 import re
 import shutil
@@ -14,10 +14,10 @@ from tools import ROOT, quoting, slides
 from fflib.experiments.verdicts import recorded_errors
 
 # What a deck's audience knows already. Week 1 stands for a first course on neural networks.
-KNOWN = {f"week-{n}": [f"week-{i}" for i in range(1, n)] for n in range(1, 5)}
+KNOWN = {f"week-{n}": [f"week-{i}" for i in range(1, n)] for n in range(1, 6)}
 KNOWN["lecture"] = ["week-1"]
 # The glossary has these in a technical sense, and the slides use them as ordinary English.
-ORDINARY = {"cost", "fast", "slow", "positive"}
+ORDINARY = {"cost", "fast", "slow", "positive", "slope"}
 SYMBOL = r"\\(?:alpha|gamma|delta|Delta|eta|theta|mu|sigma|nabla|mathcal L)(?![a-z])"
 
 # Each slide with all its steps shown: what sticks out, or lies under the footer or a figure.
@@ -225,6 +225,19 @@ def test_the_notes_view_follows_and_leads_from_disk(page, away):
     expect(preview.locator("section.present")).to_have_id("summary", timeout=30_000)
     view.keyboard.press("Home")
     expect(page.locator("section.present")).to_have_id("title", timeout=30_000)
+
+
+def test_opening_the_notes_keeps_the_steps_that_were_shown(page, away):
+    present(page, away / "slides.html", "#/derivation")
+    for _ in range(2):
+        page.keyboard.press("ArrowRight")
+    with page.expect_popup() as opened:
+        page.keyboard.press("s")
+    shown = "#derivation .fragment.visible"
+    preview = opened.value.frame_locator("#current-slide iframe")
+    expect(preview.locator("#derivation.present")).to_be_visible(timeout=30_000)
+    page.wait_for_timeout(2000)
+    assert page.locator(shown).count() == preview.locator(shown).count() == 2
 
 
 @pytest.mark.parametrize("place", ["site", "away"])

@@ -37,17 +37,20 @@ def test_the_headline_figures_are_the_recorded_ones(name):
     speedup = fflib.record("timings")["contenders"]["fast"]["speedup"]
     text = " ".join(read(name).split())
     assert claim["finding"] in text
-    assert all(summary(recorded_errors(name)) in text for name in ("masks-local", "hinton-jitter"))
+    for recipe in ("masks-local", "hinton", "hinton-jitter"):
+        assert summary(recorded_errors(recipe)) in text
     assert f"{speedup:.1f} times as fast" in text
+    seconds = {name: x["seconds"] for name, x in fflib.record("timings")["contenders"].items()}
+    assert f"{seconds['backprop-float32'] / seconds['fast']:.1f} times as fast as" in text
 
 
 def test_the_figures_of_chapters_4_and_5_are_the_recorded_ones():
     dense = ["pairs", "sprint", "best", "best-augmented", "best-fashion"]
     for name in [*dense, "conv-pairs", "conv", "conv-fashion"]:
         error = re.escape(summary(recorded_errors(name)))
-        assert re.search(rf"\| `{name}` \|[^|]+\| {error} \|", read("README.md"))
-    for name in ("thesis-backprop", "conv-backprop", "conv-fashion-backprop"):
-        assert summary(recorded_errors(name)) in read("README.md")
+        rival = "" if "pairs" in name else summary(recorded_errors(f"{name}-backprop"))
+        assert re.search(rf"\| `{name}` \|[^|]+\| {error} \| {rival} ?\|", read("README.md"))
+    assert summary(recorded_errors("thesis-backprop")) in read("README.md")
     for name in ("best-augmented", "conv"):
         assert summary(recorded_errors(name)) in read("book/index.md")
 
@@ -64,10 +67,11 @@ def test_the_manuals_timings_are_the_recorded_ones():
 def test_the_manuals_python_runs(digits, monkeypatch, tmp_path, capsys):
     load = fflib.dataset
     monkeypatch.setattr(
-        fflib, "dataset", lambda source: digits if source == "mnist" else load(source)
+        fflib, "dataset", lambda x, **options: digits if x == "mnist" else load(x, **options)
     )
     monkeypatch.chdir(tmp_path)
-    for name in ("README.md", "book/manual/python.md", "book/manual/methods.md"):
+    manual = [f"book/manual/{name}.md" for name in ("python", "methods", "pipeline")]
+    for name in ("README.md", *manual):
         exec("\n".join(re.findall(r"```python\n(.*?)```", read(name), re.DOTALL)), {})
     printed = capsys.readouterr().out
     assert re.search("'(even|odd)'", printed)
@@ -94,13 +98,13 @@ def test_the_prose_was_written_for_these_verdicts():
     """If one changes, rewrite the paragraph under it, the README, the landing page and slides."""
     explained = {
         "reproduced": """thesis-error thesis-table-ff time-ratio noise-negatives predictive-coding
-            sleep mlp-smoothing label-coverage symba black-box distillation""",
-        "inconclusive": "inference hard-negatives",
+            sleep label-coverage symba black-box distillation hinton hinton-jitter
+            cnn mlp mlp-dropout mlp-smoothing""",
+        "inconclusive": "inference hard-negatives normalisation",
         "better": "thesis-table-bp",
         "not reproduced": "ff-beats-bp flops",
-        "no verdict": """recurrent class-patterns collaboration masks masks-local hinton hinton-40
-            hinton-jitter first-layer-hurts adam-helps sleep-negatives cnn mlp mlp-dropout
-            normalisation""",
+        "no verdict": """recurrent class-patterns collaboration masks masks-local hinton-40
+            first-layer-hurts adam-helps sleep-negatives""",
     }
     expected = {claim: verdict for verdict, ids in explained.items() for claim in ids.split()}
     assert {row["id"]: row["verdict"] for row in fflib.claims()} == expected

@@ -20,7 +20,7 @@ def pages(text):
     return set(re.findall(r"notebooks/(\w+)\.ipynb", text))
 
 
-@pytest.mark.parametrize("week", range(4))
+@pytest.mark.parametrize("week", range(5))
 def test_a_weeks_reading_takes_as_long_as_its_pages_say_and_supports_its_promises(week):
     reading, minutes = re.search(r"(?s)\*\*Read\*\*(.*?): (\d+) minutes", WEEKS[week]).groups()
     heads = [re.search(r"About (\d+) minutes to read", prose(page)) for page in pages(reading)]
@@ -30,7 +30,7 @@ def test_a_weeks_reading_takes_as_long_as_its_pages_say_and_supports_its_promise
         assert pages(row) and (pages(row) <= pages(introduction) or row.startswith("| *")), row
 
 
-@pytest.mark.parametrize("week", range(4))
+@pytest.mark.parametrize("week", range(5))
 def test_a_week_sets_all_its_problems_and_none_needs_a_later_page(week):
     set_here = ", ".join(re.findall(r"(?m)\| ([\d, ]+) \|$", WEEKS[week])).split(", ")
     assert set(set_here) == set(re.findall(r"### (\d+)\.", SHEETS[week]))

@@ -1,6 +1,7 @@
 // Pointing at the planes with a mouse, a finger or the keyboard, and what that does to the points.
 const Brush = (() => {
   const RADIUS = 0.1, SPACING = 0.05; // of the eraser, and between the points of a stroke
+  const SWIPE = 150; // milliseconds. A finger that sets off up or down sooner than this is scrolling.
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
   const distance = ([x, y], [u, v]) => Math.hypot(x - u, y - v);
 
@@ -18,9 +19,10 @@ const Brush = (() => {
     return "changed";
   }
 
-  // `point(place, byKey)` moves the cursor, `dab(place)` uses the tool, and `lift()` ends a stroke.
-  function attach(canvas, { point, dab, lift }) {
+  // `point(place, byKey)` moves the cursor, `dab(place)` uses the tool, and `lift(kept)` ends a stroke.
+  function attach(canvas, { point, dab, lift, painting }) {
     let pen = null, last = null; // the pointer that is down, and where it last dabbed
+    let landing = null; // a finger's first touch, until it is known whether that paints or scrolls
     let cursor = [0, 0]; // the keyboard's
 
     function place(event) {
@@ -30,6 +32,7 @@ const Brush = (() => {
     canvas.onpointerdown = (event) => {
       if (pen !== null || event.button) return;
       canvas.setPointerCapture((pen = event.pointerId));
+      landing = event;
       dab((last = place(event)));
       point(last);
     };
@@ -42,8 +45,15 @@ const Brush = (() => {
       point(to);
     };
     canvas.onpointerup = canvas.onpointercancel = (event) => {
-      if (event.pointerId === pen) (pen = null), lift();
+      if (event.pointerId === pen) (pen = null), lift(event.type === "pointerup"); // Scrolling cancels it.
     };
+    canvas.addEventListener("touchmove", (event) => {
+      const [{ clientX, clientY }] = event.touches, start = landing;
+      const upright = start && Math.abs(clientY - start.clientY) > Math.abs(clientX - start.clientX);
+      const scrolls = !painting() || (upright && event.timeStamp - start.timeStamp < SWIPE);
+      landing = null;
+      if (event.cancelable && pen !== null && !scrolls) event.preventDefault();
+    }, { passive: false });
     canvas.onpointerleave = (event) => event.pointerType === "touch" || point(null);
 
     canvas.onfocus = () => canvas.matches(":focus-visible") && point(cursor, true);
@@ -57,7 +67,7 @@ const Brush = (() => {
       if (press || event.shiftKey) dab(cursor);
       point(cursor, true);
     };
-    canvas.onkeyup = lift;
+    canvas.onkeyup = () => lift(true);
   }
 
   return { RADIUS, apply, attach };

@@ -4,7 +4,8 @@ const Playground = (() => {
   const form = find("form"), controls = form.elements, view = new View(root);
   const player = new Player(find(".layers"), show);
   const inputs = [...root.querySelectorAll(".settings input")];
-  let setting, points, training, painted = false;
+  const earlier = []; // the points as they were before each stroke, for Undo
+  let setting, points, training, stroke = null; // The last is the same, for the stroke under way.
 
   const tell = (text) => (find(".message").textContent = text);
   const announce = (text) => (find(".spoken").textContent = text);
@@ -37,6 +38,7 @@ const Playground = (() => {
         input.ariaValueText = input.labels[0].querySelector("b").textContent = text;
       }
     }
+    controls.undo.disabled = !earlier.length;
     controls.threshold.disabled = setting.symba;
     controls.phases.disabled = !setting.negative;
     controls.awake.disabled = controls.asleep.disabled = !(setting.phases && setting.negative);
@@ -70,8 +72,18 @@ const Playground = (() => {
   // The controls
 
   for (const input of inputs) {
-    input.onchange = remember;
-    input.oninput = () => {
+    // A finger that lands on a slider may be about to scroll. It counts once it slides or lifts.
+    let landing = null;
+    const on = input.addEventListener.bind(input);
+    on("pointerdown", (event) => (landing = event.pointerType === "touch" && input.type === "range" && event));
+    on("pointermove", (event) => landing && Math.abs(event.clientX - landing.clientX) > 8 && take());
+    on("pointerup", () => landing && take());
+    on("touchend", () => landing && ((landing = null), showSetting()));
+    on("input", () => landing || take());
+    on("change", remember);
+
+    function take() {
+      landing = null;
       setting[input.name] = input.type === "checkbox" ? input.checked : Settings.CHOICES[input.name][input.value];
       tell("");
       if (Settings.clashes(setting)) {
@@ -80,10 +92,23 @@ const Playground = (() => {
         tell(`SymBa needs both passes in every update, so ${symba ? "they now run together" : "it is now off"}.`);
       }
       carryOn();
-    };
+    }
   }
 
+  const snapshot = () => ({ data: setting.data, points: structuredClone(points) });
+
+  function goBack(then) {
+    setting.data = then.data;
+    points.splice(0, 2, ...then.points); // The run holds this same list.
+    carryOn();
+    remember();
+  }
+  controls.undo.onclick = () => goBack(earlier.pop());
+
   function choose(data) {
+    earlier.push(snapshot());
+    // The guide describes its own experiment's points, and no others.
+    if (data !== setting.data) guide(data === "painted" && "your-own-points");
     points = Settings.pointsOf((setting.data = data));
     if (data === "painted") controls.tool.value = "positive";
     restart();
@@ -105,7 +130,7 @@ const Playground = (() => {
     player.paused = true;
     showStep(Step.take(training));
     show();
-    find(".step").scrollIntoView({ behavior: Player.STILL.matches ? "instant" : "smooth", block: "nearest" });
+    find(".layers").scrollIntoView({ behavior: "instant" });
     controls.next.focus({ preventScroll: true });
   };
   controls.share.onclick = async () => {
@@ -131,20 +156,21 @@ const Playground = (() => {
         announce(`At ${place.map((v) => v.toFixed(2)).join(", ")}: ${readings.join(", then ")}.`);
       },
       dab(place) {
-        const result = Brush.apply(controls.tool.value, place, points);
+        const before = stroke ?? snapshot(), result = Brush.apply(controls.tool.value, place, points);
         if (result === "full") tell(`There is room for ${Points.LIMIT} points of each kind. Erase some to add more.`);
         if (result !== "changed") return;
         setting.data = "painted";
-        painted = true;
+        stroke = before;
         player.extend();
       },
-      lift() {
-        if (!painted) return;
-        painted = false;
-        if (points.every((kind) => kind.length < Points.LIMIT)) tell(""); // Not sooner: it moves the planes.
-        carryOn();
-        remember();
+      lift(kept) {
+        if (!stroke) return;
+        if (kept) earlier.push(stroke);
+        goBack(kept ? snapshot() : stroke);
+        stroke = null;
+        if (points.every((kind) => kind.length < Points.LIMIT)) tell("");
       },
+      painting: () => controls.tool.value !== "look",
     });
   }
 
@@ -175,6 +201,7 @@ const Playground = (() => {
     }
     if (name === "your-own-points") controls.tool.value = "positive";
     player.paused = Player.STILL.matches;
+    earlier.length = 0;
     guide(known && name);
     restart();
     tell(problem);
@@ -202,10 +229,12 @@ const Playground = (() => {
   }
   // The browser would scroll to an experiment's heading, and would ignore a second click on its link.
   document.addEventListener("click", (event) => {
-    const anchor = event.target.closest("a")?.getAttribute("href") ?? "";
+    const link = event.target.closest("a"), anchor = link?.getAttribute("href") ?? "";
     const plain = !(event.ctrlKey || event.metaKey || event.shiftKey);
     if (!plain || anchor[0] !== "#" || !Object.hasOwn(Settings.EXPERIMENTS, anchor.slice(1))) return;
     event.preventDefault();
+    // A link in the Contents leads to the text, and leaves the painting and the weights alone.
+    if (!link.matches("#play a, .play-link")) return document.getElementById(anchor.slice(1)).scrollIntoView();
     if (anchor !== location.hash) history.pushState(null, "", anchor);
     follow();
   });

@@ -8,7 +8,8 @@ const Step = (() => {
     return (plain ? value.toPrecision(5) : value.toExponential(2)).replaceAll("-", "−");
   }
 
-  // The rows of one layer's table. A row is a heading, or a label with one or two numbers.
+  // The rows of one layer's table. A row is a heading, or a label with a number for each
+  // pass, or with one that they share.
   function account(training, depth, passes, before, after) {
     const { symba, threshold, rate, momentum } = training.setting, first = passes.map((pass) => pass[0]);
     const each = (quantity) => first.map((response, kind) => response && quantity(response, kind));
@@ -20,10 +21,11 @@ const Step = (() => {
     return [
       ["1. Run forward"],
       ["goodness, G", ...each((x) => x.goodness)],
-      symba ? ["gap, G⁺ − G⁻", first[0].goodness - first[1].goodness] : ["G − θ", ...each((x) => x.goodness - theta)],
+      symba ? ["gap, G⁺ − G⁻", first[0].goodness - first[1].goodness] : [`G − θ, where θ = ${+theta.toFixed(1)}`, ...each((x) => x.goodness - theta)],
       ["2. Judge"],
-      symba ? ["loss of the pair", first[0].loss] : ["loss", ...each((x) => x.loss)],
-      ["its slope in G", ...each((x) => x.slope)],
+      symba ? ["loss = −ln σ(gap)", first[0].loss] : ["p = σ(G − θ)", ...each((x) => 1 / (1 + Math.exp(theta - x.goodness)))],
+      ...(symba ? [] : [["loss: −ln p, −ln(1 − p)", ...each((x) => x.loss)]]),
+      [symba ? "slope: −σ(−gap), σ(−gap)" : "slope in G: p − 1, p", ...each((x) => x.slope)],
       [`3. Follow the weight from input ${i + 1} to unit ${j + 1}`],
       ["input, h", ...each((x) => x.h[i])],
       ["activity, a", ...each((x) => x.a[j])],
@@ -52,8 +54,8 @@ const Step = (() => {
     for (const kind of ["positive", "negative"]) cell(head, "th", { textContent: kind, className: kind, scope: "col" });
     for (const [label, ...values] of rows) {
       const row = Object.assign(body.insertRow(), { className: values.length ? "" : "stage" });
-      cell(row, "th", { textContent: label, colSpan: 3 - values.length, scope: "row" });
-      for (const value of values) cell(row, "td", { textContent: number(value) });
+      cell(row, "th", { textContent: label, colSpan: values.length ? 1 : 3, scope: "row" });
+      for (const value of values) cell(row, "td", { textContent: number(value), colSpan: 2 / values.length });
     }
     return element;
   }

@@ -1,6 +1,6 @@
 """Project 2. For a fixed number of weights, does Forward-Forward gain from more layers?"""
 
-from study import RATES, READOUT_RATES, TWIN_RATES, Arm, Size, main, sized
+from study import BASELINE_RATES, RATES, READOUT_RATES, Arm, Size, main, sized
 
 import fflib
 
@@ -25,9 +25,9 @@ def arms(data: fflib.Dataset, size: Size) -> dict[str, Arm]:
         layers = widths(depth, size)
         # The read-out reads every layer, so that the rule is the same at every depth.
         forward = sized("thesis", size).but(widths=layers, first_read=1)
-        twin = sized("thesis-backprop", size).but(widths=layers)
+        baseline = sized("thesis-backprop", size).but(widths=layers)
         found[f"FF, depth {depth}"] = Arm(forward, data, RATES)
-        found[f"backprop, depth {depth}"] = Arm(twin, data, TWIN_RATES)
+        found[f"backprop, depth {depth}"] = Arm(baseline, data, BASELINE_RATES)
         found[f"frozen, depth {depth}"] = Arm(forward.but(rate=0), data, READOUT_RATES)
     return found
 

@@ -1,7 +1,7 @@
 """Project 1. Does Forward-Forward suffer less than backpropagation from wrong training labels?"""
 
 import torch
-from study import RATES, READOUT_RATES, TWIN_RATES, Arm, Size, first, main, sized
+from study import BASELINE_RATES, RATES, READOUT_RATES, Arm, Size, first, main, sized
 
 import fflib
 
@@ -26,12 +26,12 @@ def mislabel(data: fflib.Dataset, share: float, seed: int = 0) -> fflib.Dataset:
 def arms(data: fflib.Dataset, size: Size) -> dict[str, Arm]:
     # Fewer images for more epochs give a network the time to memorise its wrong labels.
     data, size = first(data, size.images // 5, size.images), size._replace(epochs=5 * size.epochs)
-    forward, twin = sized("thesis", size), sized("thesis-backprop", size)
+    forward, baseline = sized("thesis", size), sized("thesis-backprop", size)
     found = {}
     for share in SHARES:
         noisy = mislabel(data, share)
         found[f"FF, {share:.0%} wrong"] = Arm(forward, noisy, RATES)
-        found[f"backprop, {share:.0%} wrong"] = Arm(twin, noisy, TWIN_RATES)
+        found[f"backprop, {share:.0%} wrong"] = Arm(baseline, noisy, BASELINE_RATES)
         found[f"frozen, {share:.0%} wrong"] = Arm(forward.but(rate=0), noisy, READOUT_RATES)
     return found
 

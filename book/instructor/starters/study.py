@@ -16,7 +16,7 @@ import fflib
 
 TUNING_SEED = 100  # Not one of the final seeds, so that its luck is left out of the result.
 RATES = {"rate": [0.003, 0.01, 0.03]}
-TWIN_RATES = {"rate": [0.03, 0.1, 0.3]}
+BASELINE_RATES = {"rate": [0.03, 0.1, 0.3]}
 READOUT_RATES = {"readout_optimiser.rate": [0.03, 0.1, 0.3]}
 
 
