@@ -21,7 +21,7 @@ from fflib.engine.forward import ForwardCache, local_pass
 from fflib.methods.depth import Depth, DepthNetwork
 from fflib.methods.fields import LocalFields, LocalLayer, LocalNetwork
 from fflib.methods.gates import GatedNetwork, Gates, rotation, true_label_first
-from fflib.methods.masks import ProbedNetwork, Unsupervised
+from fflib.methods.masks import ProbeAlone, ProbedNetwork, Unsupervised
 from fflib.methods.recurrent import Recurrent, RecurrentNetwork
 from fflib.methods.voting import Voting, VotingNetwork
 
@@ -49,6 +49,13 @@ def unsupervised(
     settings = method.objective, method.peer, method.threshold
     costs = form.local_backward(layers, caches, len(images), *settings)
     return costs | model.probe_backward(caches, labels, form.readout_backward)
+
+
+def probe_alone(
+    form: ClosedForm, method: Any, model: Any, images: Tensor, labels: Tensor, _: Any
+) -> Costs:
+    caches = form.forward(model.layers)(images.flatten(1))
+    return model.probe_backward(caches, labels, form.readout_backward)
 
 
 def gated_pass(
@@ -92,6 +99,7 @@ STEPS: dict[tuple[type, type, type], Step] = {
     (Depth, DepthNetwork, Layer): supervised,
     (Unsupervised, ProbedNetwork, Layer): unsupervised,
     (LocalFields, LocalNetwork, LocalLayer): unsupervised,
+    (ProbeAlone, ProbedNetwork, Layer): probe_alone,
     (Gates, GatedNetwork, Layer): gated,
     (Recurrent, RecurrentNetwork, Layer): recurrent.step,
 }

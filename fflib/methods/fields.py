@@ -15,7 +15,7 @@ from fflib.core.layers import Layer
 from fflib.core.model import LayerMaker
 from fflib.data.augment import channels_last, planes
 from fflib.errors import InputError, require_count
-from fflib.methods.masks import ProbedNetwork, Unsupervised
+from fflib.methods.masks import ProbeAlone, ProbedNetwork, Unsupervised
 
 
 class LocalLayer(Layer):
@@ -97,3 +97,7 @@ class LocalFields(Unsupervised):
     def build(self, data: Dataset, generator: torch.Generator) -> LocalNetwork:
         settings = self.widths, self.first_read, generator, self.layer
         return LocalNetwork(data.shape, data.classes, *settings, fields=self.fields)
+
+
+class LocalProbeAlone(LocalFields, ProbeAlone):
+    """The control: local layers that keep their random weights."""

@@ -124,3 +124,14 @@ class Unsupervised(LocalLearning):
 
     def real_and_fake(self, images: Tensor, generator: torch.Generator) -> Tensor:
         return torch.cat([images, altered("corrupt", self.corrupt, images, generator)]).flatten(1)
+
+
+class ProbeAlone(Unsupervised):
+    """The control: the layers keep their random weights, and so need no negative pass."""
+
+    def gradients(
+        self, model: Any, images: Tensor, labels: Tensor, generator: torch.Generator
+    ) -> Costs:
+        with torch.no_grad():
+            responses = model.respond(images)
+        return model.probe_backward(responses, labels)

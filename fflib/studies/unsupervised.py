@@ -3,8 +3,8 @@
 from functools import partial
 
 from fflib.core.optimisers import Adam, Momentum
-from fflib.methods.fields import LocalFields
-from fflib.methods.masks import Unsupervised, hybrids, noise
+from fflib.methods.fields import LocalFields, LocalProbeAlone
+from fflib.methods.masks import ProbeAlone, Unsupervised, hybrids, noise
 from fflib.studies.algorithm import SIZE, THESIS
 from fflib.studies.parts import add, error_rate, errs_less
 
@@ -50,8 +50,9 @@ LOCAL = add(
     ),
     epochs=60,
 )
-for base in (MASKS, LOCAL):
-    add(f"{base.name}-frozen", f"{base.name}, in which only the probe learns", base, rate=0)
+for base, control in ((MASKS, ProbeAlone), (LOCAL, LocalProbeAlone)):
+    what = f"{base.name}, in which only the probe learns"
+    add(f"{base.name}-frozen", what, base, method=control(**vars(base.method)))
 
 CLAIMS = [
     error_rate(
