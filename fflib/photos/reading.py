@@ -22,7 +22,7 @@ from fflib.runs.models import pretrained
 DIGITS = list("0123456789")
 MORE = "has other marks, such as a sign or a point, which were not read"
 MAY_TOUCH = "may show digits that touch, which were read as one; write them with gaps"
-MARGIN = 0.2  # Above it, `two_digits` is sure. It was chosen on validation digits.
+MARGIN = 0.5  # Above it, `two_digits` is sure. It was chosen on validation digits.
 
 
 class Reading(NamedTuple):
@@ -90,16 +90,21 @@ def two_digits(ink: np.ndarray, scores: np.ndarray, model: Classifier) -> float:
     """How much better a figure reads as two digits that touch than as one. Width counts too."""
     from fflib.photos.picture import frame
 
-    (height, width), halves = ink.shape, []
-    for cut in (0.25, 0.37, 0.5, 0.63, 0.75) if width > 0.9 * height else ():
-        pair = np.hsplit(ink, [int(cut * width)])
-        if all(half.any(axis=1).mean() > 0.7 for half in pair):
+    y, x = np.indices(ink.shape)
+    [[_, together], [_, down]] = np.cov(x.flat, y.flat, aweights=ink.flat)
+    across = x - np.clip(together / down, -0.7, 0.7) * y  # The cuts follow the writing's slant.
+    across -= across[ink > 0.3].min()
+    width, halves = across[ink > 0.3].max(), []
+    for cut in np.linspace(0.2, 0.8, 7) if width > 0.6 * len(ink) else ():
+        pair = ink * (across < cut * width), ink * (across >= cut * width)
+        if all((half > 0.3).any(axis=1).mean() > 0.7 for half in pair):
             with suppress(InputError):  # A blot is no digit.
-                halves += list(map(frame, pair))
+                halves += [frame(half[:, half.any(axis=0)]) for half in pair]
     if not halves:
         return -math.inf
-    leads = [lead(row) for row in framed_scores(model, np.array(halves))]
-    return max(map(min, leads[::2], leads[1::2])) - lead(scores) + (width / height - 1) / 2
+    apart = lead(framed_scores(model, np.array(halves))).reshape(-1, 2).min(axis=1).max()
+    usual = lead(framed_scores(model, printed_digits())).mean()  # Each model has its own scale.
+    return float((apart - lead(scores)) / usual + 2 * (width / len(ink) - 1))
 
 
 def read_whole(picture: Image.Image, model: Classifier) -> tuple[Reading, list[str]]:
@@ -156,7 +161,7 @@ def printed_digits() -> np.ndarray:
     return np.array(images)
 
 
-def lead(scores: np.ndarray) -> float:
-    """The best score's lead over the second, as a share of its lead over the middling ones."""
-    ranked = np.sort(scores[np.isfinite(scores)])
-    return float((ranked[-1] - ranked[-2]) / (ranked[-1] - ranked[(len(ranked) - 1) // 2] + 1e-12))
+def lead(scores: np.ndarray) -> np.ndarray:
+    """The best score's lead over the second."""
+    ranked = np.sort(scores)
+    return ranked[..., -1] - ranked[..., -2]

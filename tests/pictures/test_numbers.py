@@ -139,7 +139,7 @@ def test_a_ring_round_a_digit_is_not_read(model):
 
 def test_digits_that_touch_are_mostly_refused(mnist, model):
     counts = tally(touching, mnist.test, 40, model, length=2)
-    assert counts["refused"] > 20 and counts["silent"] < 10
+    assert counts["refused"] > 28 and counts["silent"] < 4
     with pytest.raises(fflib.InputError, match="if digits touch"):
         fflib.predict(drawing(*[(ZERO, 50 + 60 * i, 50) for i in range(4)]), model)
 
