@@ -10,7 +10,7 @@ from fflib.core.muon import Muon
 from fflib.core.objectives import Softmax
 from fflib.core.optimisers import rise_then_fall
 from fflib.core.recipe import Recipe
-from fflib.data.augment import jitter, mirror, warp
+from fflib.data.augment import flip_and_shift, jitter, mirror, warp
 from fflib.methods.conv_backprop import ConvBackprop
 from fflib.methods.conv_gates import ConvGates, GatedConvNetwork
 from fflib.methods.conv_pairs import ConvPairs
@@ -60,11 +60,42 @@ add(
     epochs=8,
     augment=warp,
 )
-add(
+BACKBONE = (32, 64, 128, 128, 192), (3,), (2, 2, 1, 2, 1)  # its widths, sizes and pools
+READOUTS = add(
     "conv-readouts",
     "Five convolutional layers, each with a learned read-out of its regional goodness",
     FASHION,
-    method=ConvReadouts((32, 64, 128, 128, 192), (3,), (2, 2, 1, 2, 1), first_read=4),
+    method=ConvReadouts(*BACKBONE, first_read=4),
+    epochs=36,
+)
+add(
+    "conv-readouts-digits",
+    "conv-readouts, on warped digits",
+    READOUTS,
+    data="mnist",
+    augment=CONV.augment,
+)
+
+# Section 5.1's ladder. Each rung has the epochs that take one core about an hour in float32.
+CIFAR = READOUTS.but(data="cifar-10", augment=flip_and_shift, epochs=28)
+add("cifar-frozen", "CIFAR-10: random filters under learned read-outs", CIFAR, rate=0)
+add(
+    "cifar-pairs",
+    "CIFAR-10: Hinton's two passes",
+    CIFAR,
+    method=ConvPairs(*BACKBONE, first_read=4),
+    epochs=14,
+)
+add(
+    "cifar-gates",
+    "CIFAR-10: fixed gates",
+    CIFAR,
+    method=ConvGates(*BACKBONE, grids=(4, 4, 4, 2), objective=Softmax(alpha=0.2), first_read=4),
+    epochs=36,
+)
+add("cifar-readouts", "CIFAR-10: a learned read-out for each layer", CIFAR)
+add(
+    "cifar-backprop", "CIFAR-10: backpropagation", CIFAR, method=ConvBackprop(*BACKBONE), rate=0.002
 )
 
 
