@@ -56,12 +56,18 @@ def test_the_figures_of_chapters_4_and_5_are_the_recorded_ones():
 
 
 def test_the_manuals_timings_are_the_recorded_ones():
-    for name, times in fflib.record("timings")["contenders"].items():
-        row = rf"\| `{name}` \|[^|]+\| {times['seconds']:.0f} \| {times['speedup']:.2f} \|"
-        assert re.search(row, read("book/manual/engine.md"))
-    for name, times in fflib.record("timings")["recipes"].items():
-        row = "| `{}` | {plain} | {fast} | {autograd_epochs} |".format(name, **times)
-        assert row in read("book/manual/engine.md")
+    manual = read("book/manual/engine.md")
+    intel, amd = fflib.record("timings"), fflib.record("timings-bfloat16")
+    for name in intel["contenders"]:
+        both = (
+            "{seconds:.0f} | {speedup:.2f}".format(**x["contenders"][name]) for x in (intel, amd)
+        )
+        assert re.search(rf"\| `{name}` \|[^|]+\| {re.escape(' | '.join(both))} \|", manual)
+    rows = "Intel | {plain} | {fast} | |", "AMD | {plain} | {fast-float32} | {fast} |"
+    for row, timings in zip(rows, (intel, amd)):
+        for name, times in timings["recipes"].items():
+            assert f"| `{name}` | {row.format(**times)} {times['autograd_epochs']} |" in manual
+    assert f"first figure is {amd['contenders']['fast']['speedup']:.1f}." in read("README.md")
 
 
 def test_the_manuals_python_runs(digits, monkeypatch, tmp_path, capsys):
