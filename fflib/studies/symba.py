@@ -47,7 +47,6 @@ HUNDRED = add(
     epochs=12,
     shuffle=True,
     objective=SymBa(alpha=8.0),
-    optimiser=Adam(0.001),
     seeds=5,
 )
 add(
@@ -55,6 +54,8 @@ add(
     "hundred-overlay, with class patterns",
     HUNDRED,
     encoding=class_patterns,
+    objective=SymBa(alpha=32.0),
+    rate=0.001,
     seeds=5,
 )
 
