@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from fflib.core.recipe import OF_OPTIMISER, Recipe
@@ -84,13 +85,20 @@ def error_of(row: Row) -> float:
     return 100.0 if row["validation_error"] is None else row["validation_error"]  # It diverged.
 
 
-def shortfall(recipe: Recipe, name: str) -> str:
-    """What the named search lacks before it can vouch for a recipe's settings, or ""."""
-    if name not in names():
-        return f"a search for `{name}`"
-    rows = search(name)
-    if any(row["seed"] is None for row in rows):
-        return f"the rest of the search for `{name}`"
+def together(name: str, *others: str) -> Sweep:
+    """A search, in which each row has the mean error of that row in all of these."""
+    rows = zip(*map(search, (name, *others)), strict=True)
+    return Sweep(each[0] | {"validation_error": mean(map(error_of, each))} for each in rows)
+
+
+def shortfall(recipe: Recipe, name: str, *others: str) -> str:
+    """What the named searches lack before they can vouch for a recipe's settings, or ""."""
+    for needed in (name, *others):
+        if needed not in names():
+            return f"a search for `{needed}`"
+        if any(row["seed"] is None for row in search(needed)):
+            return f"the rest of the search for `{needed}`"
+    rows = together(name, *others)
     for stage in grouped(rows, SIZE):  # Only runs of one size can be compared.
         tried = {k: each for k in rows.varied if len(each := values(stage, k)) > 1}
         chosen = {k: setting(recipe, k) for k in tried}

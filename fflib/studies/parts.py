@@ -11,8 +11,8 @@ from fflib.runs.catalogue import RECIPES
 from fflib.runs.fingerprint import differences
 
 SOURCES = ("thesis", "Hinton", "other papers", "baselines")
-# For each recipe, the search that must vouch for it. None if its source states its settings.
-TUNED_BY: dict[str, str | None] = {}
+# For each recipe, the searches that must vouch for it. It has none if its source states its settings.
+TUNED_BY: dict[str, tuple[str, ...]] = {}
 
 
 def add(
@@ -20,15 +20,15 @@ def add(
     description: str,
     base: Recipe,
     stated: bool = False,
-    tuned_as: str = "",
+    tuned_by: tuple[str, ...] = (),
     **changes: Any,
 ) -> Recipe:
     """Name a recipe. Its settings are `stated` by a source, or come from its own search.
 
-    A recipe too long to search may be `tuned_as` another.
+    Recipes that must share their settings are `tuned_by` the same searches, row by row.
     """
     RECIPES[name] = base.but(**{"name": name, "description": description, "seeds": 3} | changes)
-    TUNED_BY[name] = None if stated else tuned_as or name
+    TUNED_BY[name] = () if stated else tuned_by or (name,)
     return RECIPES[name]
 
 
@@ -42,8 +42,7 @@ def recorded_seeds(name: str) -> list[dict[str, Any]]:
 
 def untuned(name: str) -> str:
     """What the tuning of a recipe lacks, or ""."""
-    search = TUNED_BY[name]
-    return searches.shortfall(RECIPES[name], search) if search else ""
+    return searches.shortfall(RECIPES[name], *TUNED_BY[name]) if TUNED_BY[name] else ""
 
 
 @dataclass(frozen=True)

@@ -31,15 +31,23 @@ HINTON = add(
     classify="slow",
     optimiser=Momentum(0.005, decay=0.002),  # At the thesis' 0.01, twice the rate would fail.
     shuffle=True,
+    tuned_by=("hinton", "hinton-40"),  # Hinton changes only the rate and the epochs between them.
 )
-add("hinton-40", "hinton, at twice the rate for 40 epochs", HINTON, epochs=40, rate=0.01)
+add(
+    "hinton-40",
+    "hinton, at twice the rate for 40 epochs",
+    HINTON,
+    epochs=40,
+    rate=0.01,
+    tuned_by=("hinton-40", "hinton"),
+)
 add(
     "hinton-jitter",
     "hinton, on shifted images for 500 epochs",
     HINTON,
     epochs=500,
     augment=jitter,
-    tuned_as="hinton",
+    tuned_by=("hinton", "hinton-40"),
     seeds=1,
 )
 

@@ -78,6 +78,18 @@ def search(tmp_path, monkeypatch):
     return write
 
 
+@pytest.mark.parametrize(
+    ("own", "other", "lacks"),
+    [(1.8, [2, 1.5, 2], ""), (1.5, [1.2, 2, 2], "best settings"), (1.5, [2, 1, None], "`other`")],
+)
+def test_searches_of_shared_settings_are_judged_together(search, tmp_path, own, other, lacks):
+    search(*zip([0.5, 1, 2], other))
+    (tmp_path / "mlp.csv").rename(tmp_path / "other.csv")
+    search((0.5, 1.6), (1, own), (2, 2))
+    alone, both = (searches.shortfall(RECIPES["mlp"], "mlp", *x) for x in ([], ["other"]))
+    assert lacks in both and bool(both) == bool(lacks) != bool(alone)
+
+
 @pytest.mark.parametrize("claimed", [0.5, 1.35, 5])  # a miss, a hit, and a result that is better
 @pytest.mark.parametrize(
     ("rows", "lacks"),
