@@ -23,6 +23,7 @@ add(
     "alternating, counting all the other layers' goodness (Algorithm 5)",
     ALTERNATING,
     objective=collaborative_loss,
+    rate=0.03,
     peer=0.03,
     seeds=5,
 )

@@ -11,7 +11,7 @@ from fflib.runs.catalogue import RECIPES
 from fflib.runs.fingerprint import differences
 
 SOURCES = ("thesis", "Hinton", "other papers", "baselines")
-# For each recipe, the searches that must vouch for it. It has none if its source states its settings.
+# For each recipe, the searches that must vouch for it, unless a source states its settings.
 TUNED_BY: dict[str, tuple[str, ...]] = {}
 
 

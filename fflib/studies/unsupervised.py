@@ -50,9 +50,9 @@ LOCAL = add(
     ),
     epochs=60,
 )
-for base, control in ((MASKS, ProbeAlone), (LOCAL, LocalProbeAlone)):
+for base, control, seeds in ((MASKS, ProbeAlone, 3), (LOCAL, LocalProbeAlone, 5)):
     what = f"{base.name}, in which only the probe learns"
-    add(f"{base.name}-frozen", what, base, method=control(**vars(base.method)))
+    add(f"{base.name}-frozen", what, base, method=control(**vars(base.method)), seeds=seeds)
 
 CLAIMS = [
     error_rate(
