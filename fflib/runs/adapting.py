@@ -9,8 +9,9 @@ from fflib.core.recipe import Recipe
 from fflib.data.augment import flip_and_shift, other_hands, warp
 from fflib.data.inputs import background_of, spread_out
 from fflib.data.splits import is_sorted
+from fflib.methods.conv import Convolutional
 
-STEPS = 1000  # A table's batches shrink until it gets this many,
+STEPS = 1000  # The batches of a small data set shrink until it gets this many,
 SMALLEST_BATCH = 8  # or until they are this small.
 
 
@@ -21,10 +22,11 @@ def adaptations(recipe: Recipe, data: Dataset, features: bool) -> dict[str, Any]
         changes["encoding"] = beside
     if not recipe.shuffle and is_sorted(labels.numpy(force=True), max(recipe.batch_size, 20)):
         changes["shuffle"] = True
-    if features:
+    # Dense layers gain little from more steps on a few pictures, and convolutions gain much.
+    if features or (isinstance(recipe.method, Convolutional) and "epochs" not in recipe.chosen):
         size = max(SMALLEST_BATCH, math.ceil(len(labels) * recipe.epochs / STEPS))
         changes |= {"batch_size": size} if size < recipe.batch_size else {}
-    elif getattr(recipe.augment, "func", recipe.augment) in (warp, other_hands):
+    if not features and getattr(recipe.augment, "func", recipe.augment) in (warp, other_hands):
         large = math.prod(data.shape) >= 16 * 16  # Tiny digits fill their frame too.
         if large and background_of(spread_out(images)) is None:
             changes["augment"] = flip_and_shift

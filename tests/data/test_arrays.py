@@ -101,6 +101,15 @@ def test_photographs_are_not_warped_like_digits(tiny, digits):
     assert tiny("conv", digits, start=fflib.Run).adapted == {}
 
 
+def test_convolutions_get_enough_steps_on_a_few_pictures(mnist):
+    few, test = [x[:100] for x in mnist.train], mnist.test._make(x[:500] for x in mnist.test)
+    default, before = (
+        fflib.train("conv", few, widths=[16, 32, 48], device="cpu", **settings).model.error(test)
+        for settings in ({}, {"batch_size": 128})
+    )
+    assert default < 25 < before
+
+
 @pytest.mark.parametrize("name", ["mnist", "fashion-mnist"])
 def test_the_named_data_sets_reach_the_network_untouched(name):
     if not is_to_hand(name):
