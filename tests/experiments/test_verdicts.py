@@ -136,4 +136,4 @@ def test_a_search_varies_a_rate_and_its_commands_repeat_it(name):
     assert sorted(tried) == sorted(repr([row[k] for k in rows.varied]) for row in rows)
     assert any(k.endswith("rate") and len(searches.values(rows, k)) > 2 for k in rows.varied)
     if all(row["seed"] is not None for row in rows) and (records.RECORDS / f"{name}.json").exists():
-        assert searches.shortfall(fflib.recipe(name), name) == ""
+        assert searches.shortfall(fflib.recipe(name), *parts.TUNED_BY[name] or [name]) == ""
