@@ -264,6 +264,8 @@ def reproduce(
         return report([each.row() for each in left], as_json, missing_lines(left))
     if not recipes or dry_run:
         raise InputError("name the recipes to record, or pass --missing, which takes --dry-run")
+    if not out and any(":" in each for each in recipes):
+        raise InputError("a recipe of your own is not one of the book's records; pass --out FOLDER")
     changes = {} if seeds is None else {"seeds": seeds}
     chosen = [fflib.recipe(each, **changes) for each in recipes]
     records = recorder.reproduce(chosen, jobs, out or RECORDS, device, scheduler, engine)

@@ -170,6 +170,20 @@ def test_a_recipe_from_ones_own_file(as_json, fflib_command, idx_folder, tmp_pat
     assert "must be a fflib.Recipe" in fflib_command("train", "mine.py:torch")[2]
 
 
+def test_variants_of_a_recipe_are_recorded_apart_from_it(
+    as_json, fflib_command, idx_folder, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(f"""
+import fflib, torch
+small = fflib.recipe("thesis", widths=[9, 9], epochs=1, seeds=1, data={str(idx_folder)!r})
+stacked = small.but(method=fflib.Stacked(lambda: fflib.Stack(torch.nn.Linear(794, 9))))
+""")
+    assert "pass --out" in fflib_command("reproduce", "mine.py:small", "--seeds", 0)[2]
+    records = as_json("reproduce", "mine.py:small", "mine.py:stacked", "--out", "records")
+    assert {each["recipe"]: len(each["seeds"]) for each in records} == {"small": 1, "stacked": 1}
+
+
 def test_a_full_disk_leaves_a_sweeps_plot_whole(fflib_command, idx_folder, tmp_path, monkeypatch):
     command = ["sweep", "mlp", "--epochs", 1, "--widths", 9, "--seeds", 1, "--data", idx_folder]
     fflib_command(*command, "--out", tmp_path)

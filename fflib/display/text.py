@@ -61,7 +61,8 @@ def searched(recipe: str) -> None:
     errors = as_table([*down, *(f"{across} {value}" for value in columns)], lines)
     say(
         f"<details><summary>The search that tuned {recipe}</summary>\n\n"
-        f"These are the validation errors of {commands}.\n\n{errors}\n\n</details>"
+        f"These are the validation errors of {commands}. The lowest is in bold, and a recipe may "
+        f"keep any setting that is within one standard error of it.\n\n{errors}\n\n</details>"
     )
 
 
@@ -99,7 +100,10 @@ def closing_table() -> None:
             f"% ({found['thesis-error']['claimed']}% in its text)",
         ),
         "Backpropagation's test error": ("thesis-table-bp", "%"),
-        "Forward-Forward's time, over backpropagation's": ("time-ratio", " times as long"),
+        "Forward-Forward's time, over backpropagation's, by autograd": (
+            "time-ratio",
+            " times as long",
+        ),
     }
     table(
         ["The thesis' closing table", "The thesis", "Recorded here"],

@@ -62,10 +62,14 @@ def write_record(folder: Path, content: dict[str, Any]) -> None:
 
 def tiny_fingerprint(recipe: Recipe) -> list[float]:
     """Of narrow layers in float64. A new algorithm moves it, and a refactoring does not."""
+    settings = recipe.settings["method"]
+    if "widths" not in settings:  # A `Stack` cannot be narrowed, and fits its own data alone.
+        data = dataset(recipe.data)
+        images, labels = (x[:EXAMPLES] for x in data.train)
+        return fingerprint(recipe, Dataset(data.classes, Split(images.double(), labels)), epochs=5)
     pixels = np.random.RandomState(0).randint(256, size=(EXAMPLES, 16, 16), dtype=np.uint8)
     pixels[:, 0] = 0
     images, labels = as_dataset((pixels, np.arange(EXAMPLES) % 10)).train
-    settings = recipe.settings["method"]
     changes: dict[str, Any] = {
         name: min(settings[name], n) for name, n in LONGEST.items() if name in settings
     }

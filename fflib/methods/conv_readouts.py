@@ -34,6 +34,7 @@ class RegionalReadout(nn.Module):
         squares = channels_second(activities.view(-1, *self.shape)).square()
         # The floor keeps the slope of the root finite in a silent cell.
         sizes = (adaptive_avg_pool2d(squares, self.cells) + 1e-6).sqrt()
+        self.standardise.train(self.training and len(sizes) > 1)  # One example has no spread.
         return self.weight @ self.standardise(sizes.flatten(1)).T
 
 

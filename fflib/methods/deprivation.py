@@ -4,7 +4,7 @@ It differs from `Phases` in three ways. A layer takes many steps on each batch b
 layer sees it, each phase has an optimiser of its own, and an input is scaled to a length of 1.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -16,7 +16,7 @@ from fflib.core.layers import Layer
 from fflib.core.model import LayerSetting
 from fflib.core.negatives import uniform_negatives
 from fflib.core.network import Network
-from fflib.core.optimisers import Adam
+from fflib.core.optimisers import Adam, Optimiser
 from fflib.core.rule import Costs
 from fflib.errors import as_widths, require_count
 from fflib.methods.sleep import intact
@@ -76,7 +76,7 @@ class Deprivation:
     awake: int = 16
     updates: int = 50
     corrupt: Alteration = intact
-    optimiser: Any = Adam(0.001)  # noqa: RUF009 (it is frozen)
+    optimiser: Optimiser = Adam(0.001)  # noqa: RUF009 (it is frozen)
     layer: LayerSetting = field(default=Layer, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -91,8 +91,9 @@ class Deprivation:
         )
 
     def optimisers(self, model: Any) -> list[torch.optim.Optimizer]:
-        by_day = replace(self.optimiser, rate=self.optimiser.rate / self.awake)
-        model.by_phase = [make(model.layers.parameters()) for make in (by_day, self.optimiser)]
+        model.by_phase = [self.optimiser(model.layers.parameters()) for _ in range(2)]
+        for group in model.by_phase[0].param_groups:
+            group["lr"] /= self.awake
         return model.by_phase
 
     def gradients(

@@ -39,7 +39,8 @@ def recipe(name: str | Recipe, /, **changes: Any) -> Recipe:
     if isinstance(name, str) and name.rpartition(":")[0].endswith(".py"):
         if not isinstance(found := from_file(name), Recipe):
             raise InputError(f"{name} must be a fflib.Recipe, not a {type(found).__name__}")
-        name = found.but(name=name.rpartition(":")[2]) if found.name == Recipe.name else found
+        borrowed = found.name in (Recipe.name, *RECIPES)  # Two variants must not share a record.
+        name = found.but(name=name.rpartition(":")[2]) if borrowed else found
     elif not isinstance(name, Recipe):
         if hasattr(name, "gradients"):
             raise InputError("this is a method; make a recipe of it, with fflib.Recipe(method)")

@@ -32,6 +32,7 @@ RELEASED: dict[str, dict[str, Any]] = {
     "hinton-40": UNTUNED | {"optimiser": Momentum(0.02)},
     "hinton-jitter": UNTUNED,
     "masks": UNTUNED | {"threshold": 1.0, "corrupt": hybrids, "readout_optimiser": PROBE},
+    "masks-small-noise": {"optimiser": Momentum(0.01)},
     "alternating": SHORT,
     "cumulative": SHORT,
     "collaborative": SHORT | {"optimiser": Momentum(0.01)},

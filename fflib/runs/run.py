@@ -58,9 +58,9 @@ class Run:
     Attributes:
         adapted: The settings that were changed to suit the data. Those that you chose never are.
         model: The model, as far as it has been trained.
-        history: For each epoch: `epoch`; the mean `costs`, among them each layer's `positive` and
-            `negative` goodness; `validation_error` by the model's cheapest method; and the
-            `seconds` since the first step.
+        history: For each epoch: `epoch`; the mean `costs`, with each layer's `positive` and
+            `negative` goodness if a step makes both passes; `validation_error` by the model's
+            cheapest method; and the `seconds` since the first step.
         checkpoint_seconds: The least time between checkpoints, apart from the first and the last.
     """
 

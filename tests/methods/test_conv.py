@@ -163,6 +163,12 @@ def test_in_the_frozen_control_only_the_top_layer_moves(tiny):
     assert still == [True, True, False]
 
 
+def test_the_read_outs_learn_from_a_single_example(tiny, digits):
+    run = tiny("conv-readouts", start=fflib.Run, widths=[4, 4, 6])
+    run.step(*(x[:1] for x in digits.train))
+    assert all(layer.readout.weight.any() for layer in run.model.layers)
+
+
 class Plain(fflib.ConvLayer):
     def goodness(self, a):
         return a.sum(dim=1)

@@ -27,3 +27,8 @@ def test_it_equals_stock_layers_with_an_adam_for_each_phase(build, batch, monkey
                 adam.step()
             x = linear(normalize(x)).relu().detach()
     torch.testing.assert_close([x.weight for x in model.layers], [x.weight.T for x in linears])
+
+
+def test_any_optimiser_is_slowed_by_day(build):
+    method = Deprivation((9, 8), awake=4, optimiser=lambda weights: torch.optim.SGD(weights, 0.1))
+    assert Learner(fflib.Recipe(method), build(method)).rates == [[0.025], [0.1]]
