@@ -41,7 +41,7 @@ add(
     stated=True,
     first_read=1,
 )
-add("thesis-adam", "thesis, with Adam for the hidden layers", THESIS, optimiser=Adam(0.0003))
+add("thesis-adam", "thesis, with Adam for the hidden layers", THESIS, optimiser=Adam(0.001))
 add("thesis-backprop-adam", "thesis-backprop, with Adam", TWIN, optimiser=Adam(0.0003))
 
 SIZE: dict[str, Any] = {"widths": (500, 500, 500), "epochs": 20}
