@@ -25,7 +25,7 @@ SLEEP = add(
     widths=(300, 300),
     epochs=10,
 )
-REMEDY = add(
+add(
     "sleep-remedy",
     "sleep, with a loud label, a soft threshold and Adam",
     SLEEP,
