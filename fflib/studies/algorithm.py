@@ -40,6 +40,7 @@ add(
     THESIS,
     stated=True,
     first_read=1,
+    seeds=5,
 )
 add("thesis-adam", "thesis, with Adam for the hidden layers", THESIS, optimiser=Adam(0.001))
 add("thesis-backprop-adam", "thesis-backprop, with Adam", TWIN, optimiser=Adam(0.0003))
