@@ -45,7 +45,7 @@ add(
     "context-reversed",
     "A patch and its surround, wanting low goodness on real data: 3 x 500, 12 epochs",
     THESIS,
-    method=Context((500,) * 3, SoftThreshold(32.0), optimiser=Adam(0.0003), sign=-1),
+    method=Context((500,) * 3, SoftThreshold(32.0), optimiser=Adam(0.00003), sign=-1),
     epochs=12,
     shuffle=True,
     seeds=5,

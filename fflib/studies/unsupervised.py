@@ -34,7 +34,7 @@ add(
     "masks-small, against random noise",
     SMALL,
     corrupt=noise,
-    rate=0.0003,
+    rate=0.00001,
     seeds=5,
 )
 LOCAL = add(
