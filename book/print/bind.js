@@ -86,7 +86,6 @@ function read(page) {
   }
   freeze(article, page);
   unfold(article, page);
-  for (const cell of all(article, "td")) cell.innerHTML = cell.innerHTML.replaceAll(" ± ", "&nbsp;±&nbsp;");
   groupCode(article);
   joinWords(article);
   rankHeadings(article, page);

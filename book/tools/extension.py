@@ -49,6 +49,14 @@ def keep_equation_numbers(_: Sphinx, page: nodes.document) -> None:
             equation[:], equation["nowrap"] = [nodes.Text(rf"\[{equation.astext()}\]")], True
 
 
+def keep_spreads_whole(_: Sphinx, page: nodes.document) -> None:
+    """In a narrow table, a line would break between a mean and its spread."""
+    for cell in page.findall(nodes.entry):
+        for text in list(cell.findall(nodes.Text)):
+            if " ± " in text:
+                text.parent.replace(text, nodes.Text(text.replace(" ± ", "\xa0±\xa0")))
+
+
 def write_files(app: Sphinx) -> None:
     root, static = Path(app.srcdir), Path(app.outdir) / "_static"
     static.mkdir(parents=True, exist_ok=True)
@@ -76,6 +84,7 @@ def setup(app: Sphinx) -> None:
     app.connect("config-inited", add_launch_buttons)
     app.connect("builder-inited", write_files)
     app.connect("doctree-read", keep_equation_numbers)
+    app.connect("doctree-read", keep_spreads_whole)
     app.connect("env-updated", add_citation_anchors)
     app.connect("html-page-context", add_scripts)
     app.connect("build-finished", write_downloads)

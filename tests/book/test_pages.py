@@ -38,6 +38,7 @@ def test_a_page_works_offline_and_fits_a_phone_and_a_laptop(browser, name):
         assert page.locator("mjx-merror").count() == 0
     assert problems == []
     assert "$" not in "".join(page.locator("article p").all_inner_texts())
+    assert " ± " not in "".join(page.locator("article td").all_text_contents())  # It may not break.
     for image in page.locator("article img").all():
         assert image.evaluate("image => image.naturalWidth") > 0
         assert " " in image.get_attribute("alt"), "a figure has no alt text"
