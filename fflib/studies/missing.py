@@ -10,6 +10,7 @@ from fflib.experiments.records import RECORDS
 from fflib.experiments.reproduce import add_seed, current_record, job_for, seed_tasks
 from fflib.runs.catalogue import RECIPES
 from fflib.runs.jobs import Entry, Job, Task
+from fflib.runs.rows import Row
 from fflib.studies import STUDIES
 from fflib.studies.parts import untuned
 
@@ -27,10 +28,11 @@ class Missing(NamedTuple):
         return {"run": name, "minutes": round(self.minutes, 1), "waits_for": self.waits_for}
 
 
-def fill_row(job: Job, place: int, entry: Entry) -> None:
-    """Enter a run in its search."""
+def fill_row(job: Job, planned: Row, entry: Entry) -> None:
+    """Enter a run in its search, which may have been extended while the run trained."""
     name = job.recipe.name
     rows = searches.search(name)
+    place = rows.index(planned)
     rows[place]["seed"] = job.seed
     if entry:
         error = entry["errors"][entry["classify"]]["validation"]
@@ -42,11 +44,11 @@ def fill_row(job: Job, place: int, entry: Entry) -> None:
 
 def planned_rows(name: str, content: dict[str, Any], engine: str) -> Iterator[Task]:
     rows = searches.search(name)
-    for place, (label, [row]) in enumerate(rows.arms().items()):
+    for label, [row] in rows.arms().items():
         if row["seed"] is None:
             recipe = RECIPES[name].but(**{setting: row[setting] for setting in rows.varied})
             job = job_for(recipe, 0, content, RECORDS, engine)._replace(name=f"{name} with {label}")
-            yield job, partial(fill_row, job, place)
+            yield job, partial(fill_row, job, row)
 
 
 def missing(engine: str = "fast") -> list[Missing]:

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 import fflib
+from fflib.experiments import searches
+from fflib.studies.missing import planned_rows
 
 PACKAGE = Path(fflib.__file__).parent
 # A book of one claim. Its package has no metadata, and the optional packages are hidden.
@@ -53,3 +55,13 @@ def test_it_finishes_the_search_and_then_the_seeds_that_waited_for_it(idx_folder
     *_, learned, diverged = search.read_text().splitlines()
     assert learned.startswith(f"0.01,0,{first['errors']['fast']['validation']},")
     assert diverged == "1e+30,0,,"
+
+
+def test_a_run_fills_its_own_row_when_the_search_has_grown_meanwhile(tmp_path, monkeypatch):
+    monkeypatch.setattr(searches, "SEARCHES", tmp_path)
+    search, header = tmp_path / "small.csv", "rate,seed,validation_error,train_seconds\n"
+    search.write_text(f"{header}0.2,,,\n0.4,,,\n")
+    (_, keep), _ = planned_rows("small", fflib.record("small"), "plain")
+    search.write_text(f"{header}0.1,,,\n0.2,,,\n0.4,,,\n")
+    keep({"classify": "fast", "errors": {"fast": {"validation": 3.0}}, "train_seconds": 1.0})
+    assert search.read_text() == f"{header}0.1,,,\n0.2,0,3.0,1.0\n0.4,,,\n"
