@@ -33,6 +33,7 @@ RELEASED: dict[str, dict[str, Any]] = {
     "hinton-jitter": UNTUNED,
     "masks": UNTUNED | {"threshold": 1.0, "corrupt": hybrids, "readout_optimiser": PROBE},
     "masks-small-noise": {"optimiser": Momentum(0.01)},
+    "recurrent": UNTUNED | {"optimiser": Momentum(0.002)},
     "alternating": SHORT,
     "cumulative": SHORT,
     "collaborative": SHORT | {"optimiser": Momentum(0.01)},

@@ -18,9 +18,10 @@ RECURRENT = add(
     "recurrent",
     "Hinton's recurrent network, with top-down weights: 2 x 2000, 60 epochs",
     THESIS,
-    # At this width, the thesis' rate of 0.01 is too high for the loss to fall.
-    method=Recurrent(optimiser=Momentum(0.002)),
+    # Hinton classifies by the highest goodness, so the sign is his, and no search may change it.
+    method=Recurrent(optimiser=Momentum(0.004, decay=0.003)),
     epochs=60,
+    shuffle=True,
 )
 REVERSED = add(
     "recurrent-reversed-full",
@@ -30,7 +31,6 @@ REVERSED = add(
     optimiser=Momentum(0.01),
     sign=-1,
     epochs=12,
-    shuffle=True,
     seeds=5,
 )
 add(
