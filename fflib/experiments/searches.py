@@ -8,6 +8,7 @@ import csv
 import io
 import json
 import math
+import shlex
 from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
@@ -67,7 +68,7 @@ def commands(recipe: str) -> list[str]:
         return [each for group in grouped(rows, [first]) for each in grids(group)]
 
     def option(name: str, tried: list[Any]) -> str:
-        return f"--set {name}={json.dumps(tried, separators=(',', ':'))[1:-1]}"
+        return "--set " + shlex.quote(f"{name}={json.dumps(tried, separators=(',', ':'))[1:-1]}")
 
     return [
         " ".join(["fflib sweep", recipe, *map(option, grid, grid.values()), "--seeds 1"])

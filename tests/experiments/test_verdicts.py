@@ -1,3 +1,4 @@
+import shlex
 from itertools import product
 
 import numpy as np
@@ -131,7 +132,7 @@ def test_only_long_runs_have_fewer_than_five_seeds():
 def test_a_search_varies_a_rate_and_its_commands_repeat_it(name):
     rows, tried = searches.search(name), []
     for command in searches.commands(name):
-        grid = as_grid(word for word in command.split() if "=" in word)
+        grid = as_grid(word for word in shlex.split(command) if "=" in word)
         tried += [repr(list(values)) for values in product(*grid.values())]
     assert sorted(tried) == sorted(repr([row[k] for k in rows.varied]) for row in rows)
     assert any(k.endswith("rate") and len(searches.values(rows, k)) > 2 for k in rows.varied)
