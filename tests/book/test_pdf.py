@@ -207,7 +207,8 @@ def test_no_box_is_empty_or_runs_on_below_its_code(book, pages):
 
 @pytest.mark.parametrize("name", ["book/playground", "book/draw", CHAPTER])
 def test_what_moves_has_a_picture_and_says_where_to_find_it(book, pages, name):
-    pictures = book.pages[page_with(pages, f"site, at {name}.html")].images
+    verb = "plays" if name == CHAPTER else "try it"  # The chapter's search points to the site too.
+    pictures = book.pages[page_with(pages, f"{verb} in the book’s site, at {name}.html")].images
     assert any(len(each.image.convert("RGB").getcolors(2**24)) > 100 for each in pictures)
 
 
