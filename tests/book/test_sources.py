@@ -37,7 +37,7 @@ def test_the_headline_figures_are_the_recorded_ones(name):
     speedup = fflib.record("timings")["contenders"]["fast"]["speedup"]
     text = " ".join(read(name).split())
     assert claim["finding"] in text
-    for recipe in ("masks", "masks-local", "hinton", "hinton-jitter"):
+    for recipe in ("masks", "masks-local", "hinton", "hinton-jitter", "recurrent"):
         assert summary(recorded_errors(recipe)) in text
     assert f"{speedup:.1f} times as fast" in text
     seconds = {name: x["seconds"] for name, x in fflib.record("timings")["contenders"].items()}
@@ -105,11 +105,10 @@ def test_the_prose_was_written_for_these_verdicts():
     explained = {
         "reproduced": """thesis-error thesis-table-ff time-ratio noise-negatives predictive-coding
             sleep label-coverage symba black-box distillation hinton hinton-40 hinton-jitter
-            masks masks-local sleep-negatives cnn mlp mlp-dropout mlp-smoothing""",
+            masks masks-local recurrent sleep-negatives cnn mlp mlp-dropout mlp-smoothing""",
         "inconclusive": "inference hard-negatives normalisation adam-helps",
         "better": "thesis-table-bp",
         "not reproduced": "ff-beats-bp flops class-patterns collaboration first-layer-hurts",
-        "no verdict": "recurrent",
     }
     expected = {claim: verdict for verdict, ids in explained.items() for claim in ids.split()}
     assert {row["id"]: row["verdict"] for row in fflib.claims()} == expected
