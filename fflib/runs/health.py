@@ -80,10 +80,10 @@ def after_training(learner: Learner, data: Dataset, validation_error: Any) -> It
         split = sample(split)
         error = learner.error(split)
     if near_chance(error, split.labels):
-        causes = f"{steps} steps are too few" if steps < 300 else "the learning rate is unsuitable"
         yield (
-            f"the {name} error of {error:.0f}% is near chance, which is {chance(split.labels):.0f}%"
-            f"; perhaps {causes}, or the labels do not match the inputs"
+            f"the {name} error of {error:.0f}% is near or above chance, which is "
+            f"{chance(split.labels):.0f}%; perhaps {steps} steps are too few, the learning rate is "
+            "unsuitable, or the labels do not match the inputs"
         )
 
 

@@ -33,13 +33,13 @@ def test_so_is_a_higher_one(recipe, tiny):
 def test_a_run_that_ends_near_chance_says_so(recipe, tiny, digits):
     images, labels = digits.train
     mixed_up = fflib.dataset((images, labels.roll(1)), validation=digits.validation)
-    with says(r"validation error of \d+% is near chance.*labels do not match"):
+    with says(r"validation error of \d+% is near or above chance.*30 steps.*labels do not match"):
         tiny(recipe, mixed_up, epochs=1, batch_size=20, rate=0.001)
 
 
 def test_chance_is_the_commonest_class_even_with_nothing_held_out(tiny):
     noise = torch.rand(600, 20, generator=torch.Generator().manual_seed(0))
-    with says("training error of 10% is near chance, which is 10%"):
+    with says("training error of 10% is near or above chance, which is 10%"):
         tiny("mlp", (noise[:250], torch.arange(250) % 10 == 0), epochs=1, batch_size=5, rate=0.01)
 
 
