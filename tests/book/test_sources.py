@@ -50,9 +50,15 @@ def test_the_figures_of_chapters_4_and_5_are_the_recorded_ones():
         error = re.escape(summary(recorded_errors(name)))
         rival = "" if "pairs" in name else summary(recorded_errors(f"{name}-backprop"))
         assert re.search(rf"\| `{name}` \|[^|]+\| {error} \| {rival} ?\|", read("README.md"))
-    for name in ("cifar-pairs", "cifar-readouts"):
-        ours, rival = (summary(recorded_errors(each)) for each in (name, "cifar-backprop"))
-        assert re.search(rf"\| `{name}` \|[^|]+\| {ours} \| {rival} \|", read("README.md"))
+    for name, baseline, mark in [
+        ("conv-readouts-digits", "conv-backprop", " †"),  # These two are not like for like.
+        ("conv-readouts", "conv-fashion-backprop", " †"),
+        ("cifar-pairs", "cifar-backprop", ""),
+        ("cifar-readouts", "cifar-backprop", ""),
+    ]:
+        ours, rival = (summary(recorded_errors(each)) for each in (name, baseline))
+        assert re.search(rf"\| `{name}` \|[^|]+\| {ours} \| {rival}{mark} \|", read("README.md"))
+        assert ours in read("book/index.md") or name == "cifar-readouts"
     assert summary(recorded_errors("thesis-backprop")) in read("README.md")
     for name in ("best-augmented", "conv", "cifar-pairs", "cifar-backprop"):
         assert summary(recorded_errors(name)) in read("book/index.md")
