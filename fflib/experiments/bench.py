@@ -94,10 +94,11 @@ def bench(device: str = "auto", engine: str = "fast", **changes: Any) -> dict[st
         "autograd": Learner(thesis.but(method=PlainAutograd()), copy.deepcopy(model)),
         "plain": Learner(thesis, copy.deepcopy(model)),
     }
-    if where.type == "cpu":
+    if where.type == "cpu" or engine == "graph":  # On a GPU, `fast` is in float32 already.
         followers["fast-float32"] = choose_engine("fast-float32", where)(
             thesis, copy.deepcopy(model)
         )
+    if where.type == "cpu":
         torch_alone = SparseForm(best_precision(), compiled=False)
         followers["fast-no-numba"] = FastLearner(thesis, copy.deepcopy(model), form=torch_alone)
     others = followers | {
