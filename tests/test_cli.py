@@ -38,7 +38,7 @@ def as_json(fflib_command):
 
 
 def test_train_then_evaluate(as_json, idx_folder, tmp_path):
-    size = ["--epochs", 8, "--widths", "40,40", "--data", idx_folder]
+    size = ["--epochs", 8, "--widths", "40,40", "--data", idx_folder, "--device", "cpu"]
     trained = as_json("train", "thesis", *size, "--seed", 2, "--out", tmp_path / "run")
     assert (trained["recipe"], trained["seed"], trained["epochs"]) == ("thesis", 2, 8)
     assert trained["train_seconds"] > 0

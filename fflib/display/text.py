@@ -15,6 +15,7 @@ from fflib.studies import STUDIES, claims
 
 IN_WORDS = {
     "readout_optimiser.rate": "read-out's rate",
+    "readout_optimiser.decay": "read-out's decay",
     "later_optimiser.rate": "later layers' rate",
     "objective.alpha": "α",
 }

@@ -38,7 +38,7 @@ class Recording:
         model: Any,
         batch: list[Tensor],
         generator: Any,
-        side: torch.cuda.Stream | None = None,
+        side: torch.cuda.Stream,
     ) -> None:
         self.batch, self.graph = [x.clone() for x in batch], torch.cuda.CUDAGraph()
         # Each replay must draw new numbers. Later versions of torch see to that themselves.
@@ -46,6 +46,9 @@ class Recording:
             self.graph.register_generator_state(generator)
         with torch.cuda.graph(self.graph, stream=side):
             self.costs = step(*self.batch)
+        # To begin, torch rewound the graph's random numbers on that stream. On a busy card, that
+        # could otherwise land after the first replay has set them.
+        torch.cuda.current_stream().wait_stream(side)
         self.gradients = {parameter: parameter.grad for parameter in model.parameters()}
 
     def replay(self, batch: list[Tensor]) -> Costs:

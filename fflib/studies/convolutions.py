@@ -88,31 +88,37 @@ add(
 )
 
 # Section 5.1's ladder. The rungs that learn their filters take about equally long in float32.
-CIFAR = READOUTS.but(data="cifar-10", augment=flip_and_shift, epochs=28)
+WIDE = (64, 128, 192, 192, 256), *BACKBONE[1:]  # In the same time, width buys more than epochs do.
+CIFAR = READOUTS.but(data="cifar-10", augment=flip_and_shift, widths=WIDE[0], epochs=15)
 add(
     "cifar-frozen",
     "CIFAR-10: random filters under learned read-outs",
     CIFAR,
     # Random features are at their best in the lower layers, so every layer has a vote.
-    method=ReadoutsAlone(*BACKBONE, first_read=1, readout_optimiser=Adam(0.06)),
+    method=ReadoutsAlone(*WIDE, first_read=1, readout_optimiser=Adam(0.06)),
 )
 add(
     "cifar-pairs",
     "CIFAR-10: Hinton's two passes",
     CIFAR,
-    method=ConvGains(*BACKBONE, first_read=4, classify="hybrid"),
-    epochs=14,
+    method=ConvGains(*WIDE, first_read=4, classify="hybrid"),
+    epochs=7,
+    decay=0.3,
 )
 add(
     "cifar-gates",
     "CIFAR-10: fixed gates",
     CIFAR,
-    method=ConvGates(*BACKBONE, grids=(4, 4, 4, 2), objective=Softmax(alpha=0.2), first_read=4),
-    epochs=36,
+    method=ConvGates(*WIDE, grids=(4, 4, 4, 2), objective=Softmax(alpha=0.2), first_read=4),
+    epochs=16,
 )
 add("cifar-readouts", "CIFAR-10: a learned read-out for each layer", CIFAR, rate=0.016)
 add(
-    "cifar-backprop", "CIFAR-10: backpropagation", CIFAR, method=ConvBackprop(*BACKBONE), rate=0.004
+    "cifar-backprop",
+    "CIFAR-10: backpropagation",
+    CIFAR,
+    method=ConvBackprop(*WIDE, Muon(rate=0.004, decay=1.0)),
+    epochs=14,
 )
 
 
@@ -129,8 +135,21 @@ def baseline(recipe: Recipe, rate: float) -> Recipe:
     )
 
 
-baseline(CONV, rate=0.002)
+add(
+    "conv-backprop-long",
+    "conv-backprop, for the epochs of conv-readouts-digits",
+    baseline(CONV, rate=0.002),
+    epochs=READOUTS.epochs,
+    decay=0.3,
+)
 baseline(FASHION, rate=0.002)
+add(
+    "conv-readouts-backprop",
+    "Backpropagation with the layers and the time of conv-readouts",
+    READOUTS,
+    method=ConvBackprop(*BACKBONE, Muon(rate=0.002, decay=0.3)),
+    epochs=33,
+)
 
 # Section 5.3. One local run shows every depth, but backpropagation needs a run for each.
 DEEP = add(

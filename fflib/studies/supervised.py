@@ -47,7 +47,6 @@ add(
     HINTON,
     epochs=500,
     augment=jitter,
-    decay=0.002,  # The decay of its one recorded run. The search prefers that of `hinton`.
     tuned_by=("hinton", "hinton-40"),
     seeds=1,
 )

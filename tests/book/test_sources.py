@@ -51,14 +51,14 @@ def test_the_figures_of_chapters_4_and_5_are_the_recorded_ones():
         rival = "" if "pairs" in name else summary(recorded_errors(f"{name}-backprop"))
         assert re.search(rf"\| `{name}` \|[^|]+\| {error} \| {rival} ?\|", read("README.md"))
     for name, baseline, mark in [
-        ("conv-readouts-digits", "conv-backprop", " †"),  # These two are not like for like.
-        ("conv-readouts", "conv-fashion-backprop", " †"),
+        ("conv-readouts-digits", "conv-backprop-long", " †"),  # Its layers differ.
+        ("conv-readouts", "conv-readouts-backprop", ""),
         ("cifar-pairs", "cifar-backprop", ""),
         ("cifar-readouts", "cifar-backprop", ""),
     ]:
         ours, rival = (summary(recorded_errors(each)) for each in (name, baseline))
         assert re.search(rf"\| `{name}` \|[^|]+\| {ours} \| {rival}{mark} \|", read("README.md"))
-        assert ours in read("book/index.md") or name == "cifar-readouts"
+        assert ours in read("book/index.md")
     assert summary(recorded_errors("thesis-backprop")) in read("README.md")
     for name in ("best-augmented", "conv", "cifar-pairs", "cifar-backprop"):
         assert summary(recorded_errors(name)) in read("book/index.md")
@@ -77,6 +77,15 @@ def test_the_manuals_timings_are_the_recorded_ones():
         for name, times in timings["recipes"].items():
             assert f"| `{name}` | {row.format(**times)} {times['autograd_epochs']} |" in manual
     assert f"first figure is {amd['contenders']['fast']['speedup']:.1f}." in read("README.md")
+
+
+def test_so_are_its_timings_on_a_gpu():
+    manual, times = read("book/manual/engine.md"), fflib.record("timings-cuda")["contenders"]
+    assert len(times) == 6
+    for each in times.values():
+        assert "| {seconds:.0f} | {speedup:.2f} |".format(**each) in manual.split("## GPUs")[1]
+    ours, theirs = (times[name]["seconds"] for name in ("fast", "autograd"))
+    assert f"in {ours:.0f} seconds, and plain autograd in {theirs:.0f}." in read("README.md")
 
 
 def test_the_manuals_python_runs(digits, monkeypatch, tmp_path, capsys):
@@ -113,10 +122,9 @@ def test_the_prose_was_written_for_these_verdicts():
     """If one changes, rewrite the paragraph under it, the README, the landing page and slides."""
     explained = {
         "reproduced": """thesis-error time-ratio noise-negatives predictive-coding
-            sleep label-coverage symba black-box distillation hinton hinton-40
+            sleep label-coverage symba black-box distillation hinton hinton-40 hinton-jitter
             masks masks-local recurrent sleep-negatives cnn mlp mlp-dropout mlp-smoothing""",
         "inconclusive": "inference hard-negatives normalisation adam-helps",
-        "no verdict": "hinton-jitter",
         "better": "thesis-table-ff thesis-table-bp",
         "not reproduced": "ff-beats-bp flops class-patterns collaboration first-layer-hurts",
     }

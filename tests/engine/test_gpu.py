@@ -206,9 +206,12 @@ def test_a_gpu_agrees_with_the_cpu(device, tiny):
     torch.testing.assert_close(on_gpu.model.cpu().state_dict(), expected, rtol=0, atol=1e-4)
 
 
+@pytest.mark.parametrize("engine", ["fast", "graph"])
 @pytest.mark.parametrize("device", GPUS)
-def test_a_gpu_learns_mnist_and_its_checkpoint_opens_on_the_cpu(device, mnist, tmp_path):
-    fflib.train("thesis", mnist, epochs=3, device=device, out=tmp_path)
+def test_a_gpu_learns_mnist_and_its_checkpoint_opens_on_the_cpu(device, engine, mnist, tmp_path):
+    if (device, engine) == ("mps", "graph"):
+        pytest.skip("graphs are CUDA's")
+    fflib.train("thesis", mnist, epochs=3, device=device, engine=engine, out=tmp_path)
     assert fflib.load(tmp_path / "checkpoint.safetensors").error(mnist.validation) < 5
 
 
@@ -230,9 +233,10 @@ def test_cuda_never_waits_within_an_epoch(device, digits):
 @pytest.mark.parametrize("device", GPUS[:1])
 @pytest.mark.parametrize("name", ["thesis", "symba", "sprint", "masks", "mlp"])
 def test_a_captured_step_equals_the_eager_one(device, name, digits):
+    """In float64. The two optimisers round differently, and bfloat16 would magnify that."""
     recipe, models = fflib.recipe(name, widths=[64, 64], epochs=3, batch_size=70), []
+    images, labels = digits.train.images.to(device, torch.float64), digits.train.labels.to(device)
     for engine in (GraphLearner, FastLearner):
-        models.append(recipe.method.build(digits, torch.Generator().manual_seed(0)).to(device))
-        learner = engine(recipe, models[-1], form=ClosedForm(torch.bfloat16))
-        list(learner.epochs(*(x.to(device) for x in digits.train)))
-    torch.testing.assert_close(*(model.state_dict() for model in models), rtol=0, atol=1e-4)
+        models.append(recipe.method.build(digits, torch.Generator().manual_seed(0)).to(images))
+        list(engine(recipe, models[-1], form=ClosedForm(torch.float64)).epochs(images, labels))
+    torch.testing.assert_close(*(model.state_dict() for model in models), rtol=0, atol=1e-10)
