@@ -84,8 +84,9 @@ def test_so_are_its_timings_on_a_gpu():
     assert len(times) == 6
     for each in times.values():
         assert "| {seconds:.0f} | {speedup:.2f} |".format(**each) in manual.split("## GPUs")[1]
-    ours, theirs = (times[name]["seconds"] for name in ("fast", "autograd"))
-    assert f"in {ours:.0f} seconds, and plain autograd in {theirs:.0f}." in read("README.md")
+    seconds = (times[name]["seconds"] for name in ("autograd", "fast-float32", "fast"))
+    words = "{:.0f} seconds in plain autograd, {:.0f} on the default engine, and {:.0f} on"
+    assert words.format(*seconds) in " ".join(read("README.md").split())
 
 
 def test_the_manuals_python_runs(digits, monkeypatch, tmp_path, capsys):
